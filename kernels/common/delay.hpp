@@ -1,0 +1,98 @@
+// Registers that only delay a value. None has a reset, so that they pack into shift-register LUTs and DSPs.
+#pragma once
+
+#include "common/consumer.hpp"
+
+#ifdef MODMILL_FAST_SIM
+#include <algorithm>
+#endif
+
+namespace modmill {
+
+// `Clocks` registers in a row, possibly none. Call pass() once a clock.
+template <class T, int Clocks>
+class Delay {
+ public:
+  // Takes this clock's value and returns that of `Clocks` clocks ago.
+  T pass(T value) {
+#pragma HLS INLINE
+#pragma HLS ARRAY_PARTITION variable=stages_ complete
+    const T oldest = stages_[Clocks - 1];
+  shift:
+    for (int i = Clocks - 1; i > 0; --i) {
+#pragma HLS UNROLL
+      stages_[i] = stages_[i - 1];
+    }
+    stages_[0] = value;
+    return oldest;
+  }
+
+ private:
+  T stages_[Clocks] = {};
+};
+
+template <class T>
+class Delay<T, 0> {
+ public:
+  T pass(T value) { return value; }
+};
+
+// Keeps the value it was last told to take. It shows a new one after a clock if `Clocks` is 1, at once if 0.
+template <class T, int Clocks>
+class Hold {
+  static_assert(Clocks == 0 || Clocks == 1, "a Hold is one register");
+
+ public:
+  T pass(bool take, T value) {
+#pragma HLS INLINE
+    const T before = held_;
+    if (take) held_ = value;
+    if (Clocks == 0) return held_;
+    return before;
+  }
+
+ private:
+  T held_ = {};
+};
+
+// A long delay line with taps. Each clock, push() first; tap(k) is then the value pushed k clocks ago.
+template <class T, int Clocks>
+class Lane {
+ public:
+#ifdef MODMILL_FAST_SIM
+  // A window slides down a buffer, which costs one store a clock instead of `Clocks`.
+  void push(T value) {
+    if (newest_ == 0) {
+      std::copy_n(stages_, Clocks, stages_ + kSlack);
+      newest_ = kSlack;
+    }
+    stages_[--newest_] = value;
+  }
+  T tap(int age) const { return stages_[newest_ + age]; }
+
+ private:
+  static constexpr long kSlack = Clocks + 64;
+  T stages_[kSlack + Clocks] = {};
+  long newest_ = 0;
+#else
+  void push(T value) {
+#pragma HLS INLINE
+#pragma HLS ARRAY_PARTITION variable=stages_ complete
+  shift:
+    for (int i = Clocks; i > 0; --i) {
+#pragma HLS UNROLL
+      stages_[i] = stages_[i - 1];
+    }
+    stages_[0] = value;
+  }
+  T tap(int age) const {
+#pragma HLS INLINE
+    return stages_[age];
+  }
+
+ private:
+  T stages_[Clocks + 1] = {};
+#endif
+};
+
+}  // namespace modmill

@@ -1,0 +1,1 @@
+"""RSA on AMD/Xilinx FPGAs: the kernel catalogue, the open flow and the source checks."""
