@@ -1,0 +1,20 @@
+# Per-key constants, which the kernels' test benches need too.
+set(declarations "")
+set(calls "")
+foreach(kernel IN LISTS MODMILL_KERNELS)
+  string(APPEND declarations "namespace ${kernel} { std::unique_ptr<Architecture> make_architecture(const Parameters&); }\n")
+  string(APPEND calls "  if (kernel == \"${kernel}\") return ${kernel}::make_architecture(parameters);\n")
+endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/cmake/architectures.cpp.in ${MODMILL_GENERATED}/architectures.cpp @ONLY)
+modmill_glob(architecture_sources architectures/*.cpp)
+modmill_glob(secret_sources secret/*.cpp)
+add_library(modmill_architectures STATIC ${architecture_sources} ${secret_sources} ${MODMILL_GENERATED}/architectures.cpp)
+target_include_directories(modmill_architectures PUBLIC .)
+target_link_libraries(modmill_architectures PUBLIC modmill_kernel_headers OpenSSL::Crypto)
+
+add_library(modmill_host INTERFACE)
+target_link_libraries(modmill_host INTERFACE modmill_architectures)
+
+if(MODMILL_TESTS)
+  add_subdirectory(tests)
+endif()
