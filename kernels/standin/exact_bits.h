@@ -17,7 +17,7 @@ struct Wires {
   Wires() = default;
   STANDIN_INLINE constexpr Wires(const Unsigned& bits) : value(bits) {}
   STANDIN_INLINE constexpr Wires(const Wires& other) : value(other.value) {}
-  STANDIN_INLINE Wires& operator=(const Wires& other) {
+  STANDIN_INLINE Wires& operator=(const Wires& other) {  // NOLINT(modernize-use-equals-default)
     value = other.value;
     return *this;
   }

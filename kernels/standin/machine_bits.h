@@ -142,7 +142,7 @@ struct Container<Size, true> {
   }
   template <bool Signed>
   static STANDIN_INLINE constexpr const Raw& extend(const Raw& from) {
-    return from;
+    return from;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
   }
   template <int Spare, bool Signed>
   static STANDIN_INLINE constexpr Raw wrap(Raw raw) {
