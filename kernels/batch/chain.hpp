@@ -1,0 +1,126 @@
+// The chain of Montgomery PEs: one pass adds P digits' worth of A B to T and divides it by 2^(DP) mod M.
+//
+// M is -1 mod 2^D (Orup, "Simplifying quotient determination in high-radix modular multiplication"), so a
+// quotient digit is just the low digit of the sum. Limbs and digits are signed, to use the DSP's sign bits.
+#pragma once
+
+#include <ap_int.h>
+
+#include "batch/signals.hpp"
+#include "common/delay.hpp"
+#include "common/dsp.hpp"
+
+namespace modmill {
+namespace batch {
+
+// T' = (T + a B + q M) / 2^D for one digit a, a limb a clock. Only high_ belongs to the algorithm; the other
+// delays are the DSPs' own input, product and sum registers.
+template <class Build>
+class Pe {
+  using S = Signals<Build>;
+  using Digit = typename S::Digit;
+  using Limb = typename S::Limb;
+  using Redundant = typename S::Redundant;
+  static constexpr int kW = S::kLimbBits;
+  static constexpr int kD = S::kDigitBits;
+  static constexpr int kT = S::kTiming;
+  using Product = ap_int<kW + kD>;
+  using Sum = ap_int<kW + kD + 1>;
+
+ public:
+  // Each number is how many timing clocks after the digit that input is used.
+  struct Input {
+    bool first_0;
+    Digit digit_0;
+    Limb b_1;
+    Redundant t_2;
+    bool first_3;
+    Limb m_4;
+    bool first_6;
+  };
+
+  Redundant step(const Input& in) {
+#pragma HLS INLINE
+    const Digit a = digit_.pass(in.first_0, in.digit_0);
+    const Product u = u_.pass(ab_.pass(dsp_multiply(in.b_1, a)) + in.t_2);
+    const Digit q = quotient_.pass(in.first_3, u);
+    const Sum v = v_.pass(qm_.pass(dsp_multiply(in.m_4, q)) + u_waiting_.pass(u));
+    // Dividing by 2^D moves a limb's low digit to the top of the limb below, but not into another job's.
+    const ap_uint<kD> low = in.first_6 ? ap_uint<kD>(0) : ap_uint<kD>(v);
+    return t_.pass(high_.pass(v >> kD) + (ap_uint<kW>(low) << (kW - kD)));
+  }
+
+ private:
+  Hold<Digit, kT> digit_;
+  Delay<Product, kT> ab_;
+  Delay<Product, kT> u_;
+  Hold<Digit, kT> quotient_;
+  Delay<Product, kT> qm_;
+  Delay<Product, 2 * kT> u_waiting_;
+  Delay<Sum, kT> v_;
+  Delay<ap_int<kW + 1>, 1> high_;
+  Delay<Redundant, kT> t_;
+};
+
+template <class Build>
+class Chain {
+  using S = Signals<Build>;
+  using Limb = typename S::Limb;
+  using Bits = typename S::Bits;
+  static constexpr int kW = S::kLimbBits;
+  static constexpr int kD = S::kDigitBits;
+  static constexpr int kT = S::kTiming;
+  static constexpr int kPeClocks = pe_clocks(Build::params());
+  static constexpr int kLength = chain_clocks(Build::params()) - 1;  // less the output register
+
+ public:
+  struct Input {
+    typename S::template Lanes<Limb> lanes;
+    bool first;
+  };
+  using Output = typename S::template Lanes<typename S::Redundant>;
+
+  Output output() const { return output_; }
+
+  void step(const Input& in) {
+#pragma HLS INLINE
+#pragma HLS ARRAY_PARTITION variable=pes_ complete
+    a_.push(in.lanes.a);
+    b_.push(in.lanes.b);
+    m_.push(in.lanes.m);
+    first_.push(in.first);
+    typename S::Redundant t = t_.pass(in.lanes.t);
+  step_pes:
+    for (int pe = 0; pe < S::kPes; ++pe) {
+#pragma HLS UNROLL
+      const int age = pe * kPeClocks;
+      const bool first = first_.tap(age);
+      typename S::Digit digit = 0;
+      if (first) digit = a_from(age, pe * kD) ^ (1 << (kD - 1));
+      t = pes_[pe].step({first, digit, b_.tap(age + kT), t, first_.tap(age + 3 * kT), m_.tap(age + 4 * kT),
+                         first_.tap(age + 6 * kT)});
+    }
+    output_ = {a_from(kLength, S::kPes * kD), b_.tap(kLength), m_.tap(kLength), t};
+  }
+
+ private:
+  // The bits of A that start `offset` above the limb of this age. Higher limbs are younger, so shifting A
+  // is only wiring. Bits past the end of A belong to the next job, and no PE takes them.
+  Bits a_from(int age, int offset) const {
+#pragma HLS INLINE
+    const int lower = age - offset / kW;
+    const ap_uint<2 * kW> pair = ap_uint<2 * kW>(a_.tap(larger(lower - 1, 0))) << kW | a_.tap(lower);
+    return pair >> offset % kW;
+  }
+
+  Lane<Bits, kLength> a_;
+  Lane<Limb, kLength> b_;
+  Lane<Limb, kLength> m_;
+  Lane<bool, kLength> first_;
+  Delay<Limb, 2 * kT> t_;
+  Pe<Build> pes_[S::kPes];
+  Output output_ = {};
+};
+
+}  // namespace batch
+}  // namespace modmill
