@@ -219,6 +219,7 @@ template <class Core, class Stream>
 void run_core(Stream& input, Stream& output) {
 #pragma HLS INLINE off
   Core core;
+  core.reset();  // ap_int members start undefined, so a core relies on this alone
   clock_core(core, input, output);
 }
 

@@ -61,15 +61,26 @@ class Build:
         core = Build(self.kernel, tuple(item for item in self.values if item[0] != "cores"))
         return zlib.crc32(core.spec.encode())
 
+    @property
+    def variable_time(self) -> bool:
+        """Whether this build's timing or activity may show the exponent."""
+        return any(f"{name}={value}" in load()[self.kernel]["variable_time"] for name, value in self.values)
+
+    def numbers(self) -> dict[str, int]:
+        """The members of the kernel's ``Params``; a choice becomes its index."""
+        rules = load()[self.kernel]["parameters"]
+        return {
+            name: rules[name]["choices"].index(value) if isinstance(value, str) else value
+            for name, value in self.values
+            if name != "cores"
+        }
+
     def header(self) -> str:
         """The text of ``modmill_build.hpp``, which fixes the parameters for the C++ compiler."""
-        rules = load()[self.kernel]["parameters"]
-        assignments = ""
-        for name, value in self.values:
-            if name == "cores":
-                continue
-            number = rules[name]["choices"].index(value) if isinstance(value, str) else value
-            assignments += f"    chosen.{name} = static_cast<decltype(chosen.{name})>({number});\n"
+        assignments = "".join(
+            f"    chosen.{name} = static_cast<decltype(chosen.{name})>({number});\n"
+            for name, number in self.numbers().items()
+        )
         # The id is in the type's name so that one program can link many builds.
         choice = f"Build{self.build_id:08x}"
         return f"""// Generated from the catalogue: {self.spec}
@@ -144,18 +155,27 @@ def test_builds(kernel: str) -> list[Build]:
 
 
 def write_header(build: Build, folder: Path) -> None:
-    """Write ``folder/modmill_build.hpp``, leaving an up-to-date file untouched."""
+    """Write ``modmill_build.hpp``, and ``build.txt`` for the test cases, leaving current files untouched."""
+    numbers = "".join(f"{name} {number}\n" for name, number in build.numbers().items())
+    files = {"modmill_build.hpp": build.header(), "build.txt": f"{build.kernel} {build.build_id}\n{numbers}"}
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / "modmill_build.hpp"
-    if not path.exists() or path.read_text(encoding="utf-8") != build.header():
-        path.write_text(build.header(), encoding="utf-8")
+    for name, text in files.items():
+        path = folder / name
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            path.write_text(text, encoding="utf-8")
 
 
 def _describe_for_cmake(folder: Path) -> dict[str, Any]:
     def describe(build: Build) -> dict[str, Any]:
-        name = f"{build.kernel}_{build['operand_bits']}_{build.build_id:08x}"
+        name = f"{build.kernel}_{build['operand_bits']}_{zlib.crc32(build.spec.encode()):08x}"
         write_header(build, folder / name)
-        return {"kernel": build.kernel, "name": name, "spec": build.spec, "id": build.build_id}
+        return {
+            "kernel": build.kernel,
+            "name": name,
+            "spec": build.spec,
+            "id": build.build_id,
+            "variable_time": build.variable_time,
+        }
 
     entries = load()
     return {
