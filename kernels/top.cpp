@@ -21,16 +21,13 @@ extern "C" void modmill_kernel(const modmill::Word* batch, modmill::Word* result
 #pragma HLS DATAFLOW
   using modmill::built::Core;
   using modmill::built::kCores;
-  constexpr int kInputDepth = Core::kGroupWordsIn;
-  constexpr int kOutputDepth = Core::kGroupWordsOut;
-  constexpr int kTicketDepth = modmill::ticket_depth(kCores);
 
   hls::stream<modmill::Word> to_cores[kCores];
   hls::stream<modmill::Word> from_cores[kCores];
   hls::stream<modmill::Word> tickets;
-#pragma HLS STREAM variable=to_cores depth=kInputDepth
-#pragma HLS STREAM variable=from_cores depth=kOutputDepth
-#pragma HLS STREAM variable=tickets depth=kTicketDepth
+#pragma HLS STREAM variable=to_cores depth=Core::kGroupWordsIn
+#pragma HLS STREAM variable=from_cores depth=Core::kGroupWordsOut
+#pragma HLS STREAM variable=tickets depth=modmill::ticket_depth(kCores)
 
   modmill::deal<Core>(batch, batch_size, results_size, to_cores, tickets);
 cores:

@@ -17,7 +17,8 @@ constexpr Word kUnwritten = 0xDEADBEEF;
 
 bool passes(const Case& test) {
   // Co-simulation copies kCosimWords in and out, whatever the batch's size.
-  const std::size_t size = std::max<std::size_t>(modmill::kCosimWords, std::max(test.batch.size(), test.expected.size()));
+  const std::size_t size =
+      std::max<std::size_t>(modmill::kCosimWords, std::max(test.batch.size(), test.expected.size()));
   Words batch = test.batch;
   Words expected = test.expected;
   Words results(size, kUnwritten);
@@ -27,8 +28,8 @@ bool passes(const Case& test) {
                  static_cast<Word>(test.expected.size()));
   const auto wrong = std::mismatch(results.begin(), results.end(), expected.begin());
   if (wrong.first == results.end()) return true;
-  std::cout << "FAILED " << test.name << ": result word " << std::dec << wrong.first - results.begin() << " is "
-            << std::hex << *wrong.first << ", not " << *wrong.second << '\n';
+  std::cout << "FAILED " << test.name << ": result word " << std::dec << wrong.first - results.begin()
+            << " is " << std::hex << *wrong.first << ", not " << *wrong.second << '\n';
   return false;
 }
 

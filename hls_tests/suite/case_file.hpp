@@ -23,7 +23,8 @@ struct Case {
 };
 
 inline void write_case(std::ostream& out, const Case& test) {
-  out << std::dec << "case " << test.name << ' ' << test.batch.size() << ' ' << test.expected.size() << std::hex;
+  out << std::dec << "case " << test.name << ' ' << test.batch.size() << ' ' << test.expected.size()
+      << std::hex;
   for (const Words* words : {&test.batch, &test.expected}) {
     out << '\n';
     for (const Word word : *words) out << word << ' ';

@@ -57,8 +57,8 @@ class CaseMaker {
     if (plan.status != Status::Ok) throw std::logic_error("the kernel refuses a request within its width");
     const int key_count = std::clamp(jobs, 1, kModulusKinds);
     Case test = {"op" + std::to_string(static_cast<int>(request.operation)) + "_n" +
-                     std::to_string(request.operand_bits) + "_e" + std::to_string(request.exponent_bits) + "_x" +
-                     std::to_string(jobs) + "_v" + std::to_string(shift),
+                     std::to_string(request.operand_bits) + "_e" + std::to_string(request.exponent_bits) +
+                     "_x" + std::to_string(jobs) + "_v" + std::to_string(shift),
                  {kJobFormat, build_id_, static_cast<Word>(request.operation), request.operand_bits,
                   request.exponent_bits, static_cast<Word>(key_count), static_cast<Word>(jobs)},
                  {static_cast<Word>(Status::Ok)}};
@@ -103,7 +103,8 @@ class CaseMaker {
       try {
         const SecretWords record = crt ? architecture_->crt_key_record(request, {halves[0], halves[1]})
                                        : architecture_->key_record(request, halves[0]);
-        if (record.size() != plan(request).key_words) throw std::logic_error("a key record has the wrong length");
+        if (record.size() != plan(request).key_words)
+          throw std::logic_error("a key record has the wrong length");
         batch.insert(batch.end(), record.begin(), record.end());
         return key;
       } catch (const std::invalid_argument&) {
@@ -132,8 +133,9 @@ class CaseMaker {
   }
 
   void append_job(Case& test, const Request& request, const Plan& plan, const Key& key, int kind) {
-    const mpz_class bound = request.operation == Operation::MulBinary ? power_of_two(bit_length(key.moduli[0]) - 1)
-                                                                      : mpz_class(key.moduli[0] * key.moduli[1]);
+    const mpz_class bound = request.operation == Operation::MulBinary
+                                ? power_of_two(bit_length(key.moduli[0]) - 1)
+                                : mpz_class(key.moduli[0] * key.moduli[1]);
     const mpz_class x = operand(kind, bound, key);
     const mpz_class y = operand(kind / kOperandKinds % 2 == 0 ? kind : kind + 4, bound, key);
     const mpz_class split = power_of_two(static_cast<int>(request.operand_bits));
@@ -143,7 +145,8 @@ class CaseMaker {
                    plan.operand_limbs, plan.limb_bits);
     }
     test.expected.push_back(static_cast<Word>(Status::Ok));
-    append_limbs(test.expected, expected_result(request.operation, key, x, y), plan.result_limbs, plan.limb_bits);
+    append_limbs(test.expected, expected_result(request.operation, key, x, y), plan.result_limbs,
+                 plan.limb_bits);
   }
 
   gmp_randclass random_;

@@ -9,7 +9,9 @@
 
 namespace modmill::suite {
 
-inline int bit_length(const mpz_class& x) { return x == 0 ? 0 : static_cast<int>(mpz_sizeinbase(x.get_mpz_t(), 2)); }
+inline int bit_length(const mpz_class& x) {
+  return x == 0 ? 0 : static_cast<int>(mpz_sizeinbase(x.get_mpz_t(), 2));
+}
 
 inline mpz_class power_of_two(int exponent) { return mpz_class(1) << static_cast<mp_bitcnt_t>(exponent); }
 
@@ -36,7 +38,8 @@ struct Key {
   std::array<mpz_class, 2> exponents;
 };
 
-inline mpz_class expected_result(Operation operation, const Key& key, const mpz_class& x, const mpz_class& y) {
+inline mpz_class expected_result(Operation operation, const Key& key, const mpz_class& x,
+                                 const mpz_class& y) {
   const auto& [p, q] = key.moduli;
   if (operation == Operation::MulMod) return x * y % p;
   if (operation == Operation::MulBinary) return binary_product(x, y, p);

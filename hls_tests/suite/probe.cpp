@@ -24,7 +24,8 @@ class Watched {
   [[nodiscard]] Word output() const { return core_->output(); }
   [[nodiscard]] bool done() const { return core_->done(); }
   void step(Word input) {
-    const std::uint64_t state = std::uint64_t{core_->trace()} << 2 | (wants_input() ? 2 : 0) | (has_output() ? 1 : 0);
+    const std::uint64_t state =
+        std::uint64_t{core_->trace()} << 2 | (wants_input() ? 2 : 0) | (has_output() ? 1 : 0);
     trace_ = (trace_ ^ state) * 0x100000001B3 + 1;
     ++Region::task.now;
     core_->step(input);
@@ -52,7 +53,9 @@ Observation observe_cores(const Case& test, std::uint8_t garbage) {
   TimedStream tickets;
   tickets.connect(region, ticket_depth(Cores));
   std::vector<std::function<void()>> tasks = {
-      [&] { deal<Core>(test.batch.data(), static_cast<Word>(test.batch.size()), results_size, to_cores, tickets); },
+      [&] {
+        deal<Core>(test.batch.data(), static_cast<Word>(test.batch.size()), results_size, to_cores, tickets);
+      },
       [&] { collect(from_cores, tickets, seen.results.data(), results_size); }};
   for (int i = 0; i < Cores; ++i) {
     to_cores[i].connect(region, Core::kGroupWordsIn);
@@ -66,7 +69,8 @@ Observation observe_cores(const Case& test, std::uint8_t garbage) {
   }
   region.run(tasks);
   for (int i = 0; i < Cores; ++i) {
-    if (!to_cores[i].empty() || !from_cores[i].empty()) throw std::runtime_error("words were left in a stream");
+    if (!to_cores[i].empty() || !from_cores[i].empty())
+      throw std::runtime_error("words were left in a stream");
     seen.finished = std::max(seen.finished, from_cores[i].last_read());
   }
   return seen;

@@ -1,4 +1,5 @@
-// Runs the top function's tasks on bounded streams, and watches the cores. probe.cpp is compiled for each build.
+// Runs the top function's tasks on bounded streams, and watches the cores. probe.cpp is compiled for each
+// build.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +14,8 @@ constexpr int kManyCores = 4;
 
 struct Observation {
   Words results;
-  Clock finished = 0;                     // when the collector took the last result word
-  std::uint64_t control_trace = 0;        // a hash of the first core's control state and handshakes, clock by clock
+  Clock finished = 0;               // when the collector took the last result word
+  std::uint64_t control_trace = 0;  // a hash of the first core's control state and handshakes, clock by clock
   std::vector<std::uint8_t> final_state;  // all of that core's registers and RAMs, after the run
 };
 

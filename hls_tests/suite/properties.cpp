@@ -27,7 +27,8 @@ const std::vector<std::vector<Observation>>& alike() {
   static const auto runs = [] {
     std::map<Words, std::vector<const Case*>> by_header;
     for (const Case& test : cases()) {
-      if (computes(test)) by_header[Words(test.batch.begin(), test.batch.begin() + kHeaderWords)].push_back(&test);
+      if (computes(test))
+        by_header[Words(test.batch.begin(), test.batch.begin() + kHeaderWords)].push_back(&test);
     }
     std::vector<std::vector<Observation>> groups;
     for (const auto& [header, tests] : by_header) {
@@ -56,7 +57,8 @@ Case heaviest(Word groups) {
   const auto result_at = [&](Word job) {
     return model.expected.begin() + static_cast<std::ptrdiff_t>(result_words(plan, job));
   };
-  Case test = {model.name, Words(model.batch.begin(), batch_at(0)), Words(model.expected.begin(), result_at(0))};
+  Case test = {model.name, Words(model.batch.begin(), batch_at(0)),
+               Words(model.expected.begin(), result_at(0))};
   test.batch[kHeaderJobCount] = groups * plan.group_jobs;
   for (Word job = 0; job < groups * plan.group_jobs; ++job) {
     test.batch.insert(test.batch.end(), batch_at(0), batch_at(1));

@@ -21,7 +21,9 @@ class RecordWriter {
     value.append_limbs(words_, slots * shape_.limbs, params_.limb_bits);
   }
 
-  void power_of_two(int exponent, const BigNumber& modulus) { number(BigNumber::power_of_two(exponent) % modulus); }
+  void power_of_two(int exponent, const BigNumber& modulus) {
+    number(BigNumber::power_of_two(exponent) % modulus);
+  }
 
   // M = n' n, with n' = -1/n mod 2^D taken in [-2^(D-1), 2^(D-1)).
   void scaled_modulus(const BigNumber& modulus, int slots = 1) {
@@ -36,7 +38,8 @@ class RecordWriter {
     const std::size_t first = words_.size();
     words_.resize(first + static_cast<std::size_t>(shape_.limbs));
     for (std::size_t i = 0; i < windows.size(); ++i) {
-      words_[first + i / kWindowsPerWord] |= windows[windows.size() - 1 - i] << (i % kWindowsPerWord * kMaxWindowBits);
+      words_[first + i / kWindowsPerWord] |= windows[windows.size() - 1 - i]
+                                             << (i % kWindowsPerWord * kMaxWindowBits);
     }
   }
 
@@ -108,8 +111,9 @@ class Batch final : public Architecture {
 }  // namespace
 
 std::unique_ptr<Architecture> make_architecture(const Parameters& parameters) {
-  return std::make_unique<Batch>(Params{parameters.at("operand_bits"), parameters.at("pes"), parameters.at("limb_bits"),
-                                        parameters.at("digit_bits"), parameters.at("ring"), parameters.at("timing"),
+  return std::make_unique<Batch>(Params{parameters.at("operand_bits"), parameters.at("pes"),
+                                        parameters.at("limb_bits"), parameters.at("digit_bits"),
+                                        parameters.at("ring"), parameters.at("timing"),
                                         static_cast<Table>(parameters.at("table"))});
 }
 

@@ -33,7 +33,8 @@ class Core {
   static constexpr int kGroupWordsOut = S::kCapacity;
 
   static constexpr Plan plan(const Request& request) {
-    return request.operation == Operation::Wipe ? wipe_plan(S::kCapacity) : batch::plan(Build::params(), request);
+    return request.operation == Operation::Wipe ? wipe_plan(S::kCapacity)
+                                                : batch::plan(Build::params(), request);
   }
 
   void reset() {
@@ -54,7 +55,8 @@ class Core {
         sequencer_.setting(kLimbs),        sequencer_.setting(kLastLimb), sequencer_.setting(kLastPairedLimb),
         sequencer_.setting(kLastPosition), sequencer_.setting(kLastPass), sequencer_.setting(kLastWidePass)};
 
-    const typename Head<Build>::Launch launch = head_.step(memories_.step(cursor_.beat(shape), input, tail_.result()));
+    const typename Head<Build>::Launch launch =
+        head_.step(memories_.step(cursor_.beat(shape), input, tail_.result()));
     controls_.push(launch.control);
     tail_.step(controls_.tap(kChainClocks), chain_.output());
     chain_.step({launch.lanes, launch.control.first});

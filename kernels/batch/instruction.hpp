@@ -52,11 +52,11 @@ struct Instruction {
   Op op = Op::Idle;
   Register source = kAccumulator;
   Register destination = kNowhere;
-  bool paired = false;      // Load: the job has two slots
-  bool wide = false;        // the two slots of a job are one number
-  bool partner = false;     // read the source from the job's other slot
-  bool extend = false;      // read zeros in the job's upper slot
-  bool ends_job = false;    // Load: the next one is for the next job
+  bool paired = false;    // Load: the job has two slots
+  bool wide = false;      // the two slots of a job are one number
+  bool partner = false;   // read the source from the job's other slot
+  bool extend = false;    // read zeros in the job's upper slot
+  bool ends_job = false;  // Load: the next one is for the next job
 
   constexpr Instruction into(Register target) const {
     Instruction changed = *this;

@@ -34,7 +34,8 @@ class Memories {
   Operands step(const Beat& beat, Word input, const Result& result) {
 #pragma HLS INLINE
     const Lookup lookup = look_up_window(issued_.pass({beat, input}));
-    const Addressed wanted = addressed_.pass({lookup, file_address(lookup.beat.source, lookup.beat.source_position)});
+    const Addressed wanted =
+        addressed_.pass({lookup, file_address(lookup.beat.source, lookup.beat.source_position)});
     const Operands operands = collect(reading_.pass(wanted.lookup));
     access(wanted, result);
     return read_.pass(operands);
@@ -44,7 +45,8 @@ class Memories {
   // The next pass reads a position a ring's length after this pass did, and the write comes loop_clocks
   // after the read. The program keeps every other dependence at least that far apart.
   static constexpr int kDistance = ring_limbs(Build::params()) - loop_clocks(Build::params());
-  static constexpr Storage kFileStorage = Build::params().table == Table::Uram ? Storage::Ultra : Storage::Block;
+  static constexpr Storage kFileStorage =
+      Build::params().table == Table::Uram ? Storage::Ultra : Storage::Block;
 
   using File = Ram<kW, kRegisters * S::kCapacity, kDistance, kFileStorage>;
   using RingWord = ap_uint<4 * kW>;
@@ -75,7 +77,8 @@ class Memories {
 #pragma HLS UNROLL
       if (answered.beat.window_field == field) window = word >> (field * kMaxWindowBits);
     }
-    if (answered.beat.source == kWindowEntry) answered.beat.source = static_cast<Register>(static_cast<int>(window));
+    if (answered.beat.source == kWindowEntry)
+      answered.beat.source = static_cast<Register>(static_cast<int>(window));
 
     const typename S::Control& control = asked.beat.control;
     const bool clearing = control.op == Op::Clear;

@@ -30,7 +30,9 @@ constexpr int kWindowsPerWord = 6;  // each in a field of kMaxWindowBits, the mo
 constexpr int pe_clocks(const Params& params) { return 1 + 5 * params.timing; }
 
 // From a limb entering the chain of PEs to its sum leaving it.
-constexpr int chain_clocks(const Params& params) { return params.pes * pe_clocks(params) + 2 * params.timing + 1; }
+constexpr int chain_clocks(const Params& params) {
+  return params.pes * pe_clocks(params) + 2 * params.timing + 1;
+}
 
 // From reading a limb to writing what became of it: RAM and head, chain, tail.
 constexpr int loop_clocks(const Params& params) {
@@ -43,7 +45,9 @@ constexpr int shortest_ring(const Params& params) {
   return loop_clocks(params) + (params.timing != 0 ? 1 : 6 * params.pes + 24);
 }
 
-constexpr int ring_limbs(const Params& params) { return params.ring != 0 ? params.ring : shortest_ring(params); }
+constexpr int ring_limbs(const Params& params) {
+  return params.ring != 0 ? params.ring : shortest_ring(params);
+}
 
 struct Shape {
   int passes;  // K
@@ -56,8 +60,8 @@ constexpr Shape shape_for(const Params& params, int bits, int slots_per_job) {
   const int pass_bits = params.digit_bits * params.pes;
   const int passes = ceil_div(bits + params.digit_bits + 1, pass_bits);
   const int number_bits = larger(pass_bits * passes, bits + params.digit_bits + 2);
-  const int limbs =
-      larger(ceil_div(number_bits, params.limb_bits), ceil_div(ring_limbs(params), static_cast<int>(kMaxGroupJobs)));
+  const int limbs = larger(ceil_div(number_bits, params.limb_bits),
+                           ceil_div(ring_limbs(params), static_cast<int>(kMaxGroupJobs)));
   return {passes, limbs, ceil_div(ring_limbs(params), limbs * slots_per_job) * slots_per_job};
 }
 
@@ -120,7 +124,8 @@ constexpr Plan wipe_plan(int capacity) {
 constexpr Plan plan(const Params& params, const Request& request) {
   const bool crt = request.operation == Operation::RsaCrt;
   const bool product = request.operation == Operation::MulMod;
-  if (!crt && !product && request.operation != Operation::PowMod) return refusal(Status::UnsupportedOperation);
+  if (!crt && !product && request.operation != Operation::PowMod)
+    return refusal(Status::UnsupportedOperation);
   const Word widest = static_cast<Word>(params.operand_bits);
   if (request.operand_bits == 0 || request.operand_bits > widest || request.exponent_bits > widest) {
     return refusal(Status::UnsupportedWidth);

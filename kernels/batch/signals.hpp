@@ -26,9 +26,9 @@ struct Signals {
   static_assert(ring_limbs(Build::params()) >= shortest_ring(Build::params()),
                 "ring is shorter than the pipeline, so limbs would be read before they are written");
 
-  using Limb = ap_int<kLimbBits>;          // balanced: a number is the sum of its signed limbs
-  using Bits = ap_uint<kLimbBits>;         // a limb of a number in binary
-  using Digit = ap_int<kDigitBits>;        // balanced
+  using Limb = ap_int<kLimbBits>;           // balanced: a number is the sum of its signed limbs
+  using Bits = ap_uint<kLimbBits>;          // a limb of a number in binary
+  using Digit = ap_int<kDigitBits>;         // balanced
   using Redundant = ap_int<kLimbBits + 2>;  // a limb that still holds its carries
   using Position = ap_uint<bits_for(kCapacity - 1)>;
 

@@ -35,13 +35,16 @@ class Tail {
   };
 
   // 2^(W-1) added before the carry is cut off, and flipped back after, leaves a balanced limb.
-  static Bits bias(const Control& control) { return control.op == Op::Emit ? Bits(0) : Bits(Bits(1) << (kW - 1)); }
+  static Bits bias(const Control& control) {
+    return control.op == Op::Emit ? Bits(0) : Bits(Bits(1) << (kW - 1));
+  }
 
   Stage add(const Control& control, const Lanes& lanes) {
 #pragma HLS INLINE
     const Op op = control.op;
     const bool halving = op == Op::Halve;
-    const bool wanted = halving ? (lanes.b & 1) != 0 : op == Op::Add || (op == Op::AddIfNegative && control.negative);
+    const bool wanted =
+        halving ? (lanes.b & 1) != 0 : op == Op::Add || (op == Op::AddIfNegative && control.negative);
     const Limb m = adds_m_.pass(control.first, wanted) ? lanes.m : Limb(0);
     Redundant value = lanes.b;
     if (op == Op::Load) value = Bits(lanes.b);
@@ -57,7 +60,8 @@ class Tail {
     const bool halving = stage.control.op == Op::Halve;
     const bool bit_from_above = halving && !stage.control.last && (above.lanes.t & 1) != 0;
     const Redundant value = halving ? Redundant(stage.lanes.t >> 1) : stage.lanes.t;
-    const ap_uint<kW + 1> top = bit_from_above ? ap_uint<kW + 1>(1) << kW : ap_uint<kW + 1>(bias(stage.control));
+    const ap_uint<kW + 1> top =
+        bit_from_above ? ap_uint<kW + 1>(1) << kW : ap_uint<kW + 1>(bias(stage.control));
     stage.lanes.t = value + top;
     return stage;
   }

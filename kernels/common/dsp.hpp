@@ -12,14 +12,16 @@ constexpr int kDspNarrowPort = 18;
 template <int Wide, int Narrow>
 ap_int<Wide + Narrow> dsp_multiply(ap_int<Wide> wide, ap_int<Narrow> narrow) {
 #pragma HLS INLINE
-  static_assert(Wide <= kDspWidePort && Narrow <= kDspNarrowPort, "a DSP multiplies at most 27 x 18 signed bits");
+  static_assert(Wide <= kDspWidePort && Narrow <= kDspNarrowPort,
+                "a DSP multiplies at most 27 x 18 signed bits");
   return wide * narrow;
 }
 
 template <int Wide, int Narrow>
 ap_uint<Wide + Narrow> dsp_multiply(ap_uint<Wide> wide, ap_uint<Narrow> narrow) {
 #pragma HLS INLINE
-  static_assert(Wide < kDspWidePort && Narrow < kDspNarrowPort, "a DSP multiplies at most 26 x 17 unsigned bits");
+  static_assert(Wide < kDspWidePort && Narrow < kDspNarrowPort,
+                "a DSP multiplies at most 26 x 17 unsigned bits");
   return wide * narrow;
 }
 

@@ -43,7 +43,9 @@ class Sequencer {
   Setting setting(int index) const { return settings_[index]; }
 
   // The control state, for tests that compare it across secrets.
-  Word trace() const { return static_cast<Word>(pc_) << 4 | static_cast<Word>(state_) << 1 | (ready_ ? 1 : 0); }
+  Word trace() const {
+    return static_cast<Word>(pc_) << 4 | static_cast<Word>(state_) << 1 | (ready_ ? 1 : 0);
+  }
 
   void step(Word input, const Feedback& feedback) {
 #pragma HLS INLINE
