@@ -98,11 +98,12 @@ TEST(BoundedStreams, ManyCoresGiveEveryResultFromUndefinedRegisters) {
 }
 
 TEST(BoundedStreams, RateGrowsWithTheCores) {
-  constexpr Word kGroupsPerCore = 2;
-  const Case many = heaviest(kGroupsPerCore * kManyCores);
+  // At real sizes one round is long enough to dwarf the start-up, and two are slow to simulate.
+  const Word rounds = request_of(heaviest(1)).operand_bits > 256 ? 1 : 2;
+  const Case many = heaviest(rounds * kManyCores);
   const Observation on_many = observe(many, kManyCores);
   EXPECT_TRUE(on_many.results == many.expected);
-  const double speedup = kManyCores * static_cast<double>(observe(heaviest(kGroupsPerCore), 1).finished) /
+  const double speedup = kManyCores * static_cast<double>(observe(heaviest(rounds), 1).finished) /
                          static_cast<double>(on_many.finished);
   std::cout << many.name << ": " << kManyCores << " cores give " << speedup << " times the rate of one\n";
   EXPECT_GE(speedup, 0.9 * kManyCores);

@@ -57,8 +57,10 @@ class Build:
 
     @property
     def build_id(self) -> int:
-        """CRC-32 of the canonical SPEC less ``cores``, on which no key record depends."""
-        core = Build(self.kernel, tuple(item for item in self.values if item[0] != "cores"))
+        """CRC-32 of the canonical SPEC less ``cores`` and ``host_only`` parameters, which change no core."""
+        rules = load()[self.kernel]["parameters"]
+        shaping = (item for item in self.values if item[0] != "cores" and not rules[item[0]].get("host_only"))
+        core = Build(self.kernel, tuple(shaping))
         return zlib.crc32(core.spec.encode())
 
     @property
@@ -67,7 +69,7 @@ class Build:
         return any(f"{name}={value}" in load()[self.kernel]["variable_time"] for name, value in self.values)
 
     def numbers(self) -> dict[str, int]:
-        """The members of the kernel's ``Params``; a choice becomes its index."""
+        """The parameters as C++ takes them; a choice becomes its index."""
         rules = load()[self.kernel]["parameters"]
         return {
             name: rules[name]["choices"].index(value) if isinstance(value, str) else value
@@ -77,9 +79,11 @@ class Build:
 
     def header(self) -> str:
         """The text of ``modmill_build.hpp``, which fixes the parameters for the C++ compiler."""
+        rules = load()[self.kernel]["parameters"]
         assignments = "".join(
             f"    chosen.{name} = static_cast<decltype(chosen.{name})>({number});\n"
             for name, number in self.numbers().items()
+            if not rules[name].get("host_only")
         )
         # The id is in the type's name so that one program can link many builds.
         choice = f"Build{self.build_id:08x}"
@@ -113,7 +117,9 @@ def _parse_value(kernel: str, name: str, text: str, rule: dict[str, Any]) -> Val
             raise SpecError(f"{kernel}: {name} is one of {', '.join(rule['choices'])}, not {text!r}")
         return text
     if not (text.isdecimal() and len(text) < 10 and rule["min"] <= int(text) <= rule["max"]):
-        raise SpecError(f"{kernel}: {name} is a whole number from {rule['min']} to {rule['max']}, not {text!r}")
+        raise SpecError(
+            f"{kernel}: {name} is a whole number from {rule['min']} to {rule['max']}, not {text!r}"
+        )
     return int(text)
 
 
@@ -186,6 +192,8 @@ def _describe_for_cmake(folder: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Write each build's header, and print the catalogue as JSON.")
+    parser = argparse.ArgumentParser(
+        description="Write each build's header, and print the catalogue as JSON."
+    )
     parser.add_argument("folder", type=Path)
     print(json.dumps(_describe_for_cmake(parser.parse_args().folder)))
