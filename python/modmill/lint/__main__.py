@@ -1,0 +1,35 @@
+"""``python -m modmill.lint [KERNEL...]``: status 0 if clean, 1 with findings, 2 if it could not run."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+from modmill import catalogue, lint
+from modmill.lint.checks import check_kernel
+from modmill.lint.compiler import ToolError
+
+
+def main() -> int:
+    known = list(catalogue.load())
+    parser = argparse.ArgumentParser(prog="python -m modmill.lint", description=lint.__doc__)
+    parser.add_argument("kernels", nargs="*", metavar="KERNEL", help=f"of {', '.join(known)}; default: all")
+    kernels = parser.parse_args().kernels or known
+    for kernel in kernels:
+        if kernel not in known:
+            parser.error(f"no kernel is called {kernel!r}; there are {', '.join(known)}")
+    try:
+        with ProcessPoolExecutor() as pool:
+            findings = sorted(set().union(*pool.map(check_kernel, kernels)))
+    except (ToolError, OSError) as error:
+        print(f"{parser.prog}: {error}", file=sys.stderr)
+        return 2
+    for finding in findings:
+        print(finding)
+    print(f"{', '.join(kernels)}: {len(findings) or 'no'} findings")
+    return 1 if findings else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,70 @@
+"""Runs clang and clang-tidy on the top function of one build, and reads their errors."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from modmill.lint import syntax_tree
+from modmill.lint.directives import Copy
+from modmill.lint.finding import Finding, Place
+
+_DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)", re.MULTILINE)
+_LANGUAGE = ("-std=c++14", "-Wno-unknown-pragmas")
+_SYNTHESIS = ("-D__SYNTHESIS__", "-pedantic-errors", "-fno-exceptions", "-fno-rtti", "-ferror-limit=0")
+
+
+class ToolError(RuntimeError):
+    """A tool failed without naming a line of the kernel source."""
+
+
+def _errors(status: int, output: str, folder: Path) -> list[Finding]:
+    """Each error, at the first line of kernel source that it or its notes name."""
+    findings = []
+    pending = None
+    for file, line, severity, message in _DIAGNOSTIC.findall(output):
+        if severity == "error":
+            pending = message.replace(",-warnings-as-errors", "")
+        if pending and Path(file).is_relative_to(folder):
+            place = Place(Path(file).relative_to(folder).as_posix(), int(line))
+            if severity == "error" or not place.file.startswith("standin/"):
+                findings.append(Finding(place, pending))
+                pending = None
+    if status != 0 and not findings:
+        raise ToolError(output)
+    return findings
+
+
+def parse(
+    copy: Copy, standin: Path, build: Path, dump: bool
+) -> tuple[list[Finding], syntax_tree.Node | None]:
+    """Compile the copy as synthesis reads it. The tree comes only if ``dump`` is set and nothing is wrong."""
+    builtin_headers = Path(sysconfig.get_path("platlib")) / "ziglang/lib/include"
+    command = [sys.executable, "-m", "ziglang", "clang", "-x", "c++", "--target=x86_64-unknown-linux-gnu"]
+    command += ["-fsyntax-only", *_LANGUAGE, *_SYNTHESIS, f"-isystem{builtin_headers}"]
+    command += [f"-I{copy.folder}", f"-I{standin}", f"-I{build}", str(copy.folder / "top.cpp")]
+    command += syntax_tree.DUMP_FLAGS if dump else ()
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    findings = [
+        Finding(place, f"{copy.pragmas[place].name} is misplaced or has a bad argument: {message}")
+        if place in copy.pragmas
+        else Finding(place, message)
+        for place, message in _errors(result.returncode, result.stderr, copy.folder)
+    ]
+    return findings, syntax_tree.load(result.stdout, str(copy.folder)) if dump and not findings else None
+
+
+def tidy(kernels: Path, build: Path) -> list[Finding]:
+    """clang-tidy's findings in the kernel headers, which no other translation unit covers whole."""
+    command = [
+        str(Path(sysconfig.get_path("scripts")) / "clang-tidy"),
+        "--quiet",
+        str(kernels / "top.cpp"),
+        "--",
+    ]
+    command += [*_LANGUAGE, f"-I{kernels}", f"-I{kernels / 'standin'}", f"-isystem{build}"]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    return _errors(result.returncode, result.stdout, kernels)
