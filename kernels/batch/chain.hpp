@@ -42,7 +42,7 @@ class Pe {
   Redundant step(const Input& in) {
 #pragma HLS INLINE
     const Digit a = digit_.pass(in.first_0, in.digit_0);
-    const Product u = u_.pass(ab_.pass(dsp_multiply(in.b_1, a)) + in.t_2);
+    const Sum u = u_.pass(ab_.pass(dsp_multiply(in.b_1, a)) + in.t_2);
     const Digit q = quotient_.pass(in.first_3, u);
     const Sum v = v_.pass(qm_.pass(dsp_multiply(in.m_4, q)) + u_waiting_.pass(u));
     // Dividing by 2^D moves a limb's low digit to the top of the limb below, but not into another job's.
@@ -53,10 +53,10 @@ class Pe {
  private:
   Hold<Digit, kT> digit_;
   Delay<Product, kT> ab_;
-  Delay<Product, kT> u_;
+  Delay<Sum, kT> u_;
   Hold<Digit, kT> quotient_;
   Delay<Product, kT> qm_;
-  Delay<Product, 2 * kT> u_waiting_;
+  Delay<Sum, 2 * kT> u_waiting_;
   Delay<Sum, kT> v_;
   Delay<ap_int<kW + 1>, 1> high_;
   Delay<Redundant, kT> t_;
@@ -85,22 +85,20 @@ class Chain {
   void step(const Input& in) {
 #pragma HLS INLINE
 #pragma HLS ARRAY_PARTITION variable=pes_ complete
-    a_.push(in.lanes.a);
-    b_.push(in.lanes.b);
-    m_.push(in.lanes.m);
-    first_.push(in.first);
+    lanes_.push({in.lanes.a, in.lanes.b, in.lanes.m, in.first});
     typename S::Redundant t = t_.pass(in.lanes.t);
   step_pes:
+#pragma GCC unroll 64
     for (int pe = 0; pe < S::kPes; ++pe) {
 #pragma HLS UNROLL
       const int age = pe * kPeClocks;
-      const bool first = first_.tap(age);
+      const bool first = lanes_.tap(age).first;
       typename S::Digit digit = 0;
       if (first) digit = a_from(age, pe * kD) ^ (1 << (kD - 1));
-      t = pes_[pe].step({first, digit, b_.tap(age + kT), t, first_.tap(age + 3 * kT), m_.tap(age + 4 * kT),
-                         first_.tap(age + 6 * kT)});
+      t = pes_[pe].step({first, digit, lanes_.tap(age + kT).b, t, lanes_.tap(age + 3 * kT).first,
+                         lanes_.tap(age + 4 * kT).m, lanes_.tap(age + 6 * kT).first});
     }
-    output_ = {a_from(kLength, S::kPes * kD), b_.tap(kLength), m_.tap(kLength), t};
+    output_ = {a_from(kLength, S::kPes * kD), lanes_.tap(kLength).b, lanes_.tap(kLength).m, t};
   }
 
  private:
@@ -109,14 +107,19 @@ class Chain {
   Bits a_from(int age, int offset) const {
 #pragma HLS INLINE
     const int lower = age - offset / kW;
-    const ap_uint<2 * kW> pair = ap_uint<2 * kW>(a_.tap(larger(lower - 1, 0))) << kW | a_.tap(lower);
+    const ap_uint<2 * kW> pair = ap_uint<2 * kW>(lanes_.tap(larger(lower - 1, 0)).a) << kW | lanes_.tap(lower).a;
     return pair >> offset % kW;
   }
 
-  Lane<Bits, kLength> a_;
-  Lane<Limb, kLength> b_;
-  Lane<Limb, kLength> m_;
-  Lane<bool, kLength> first_;
+  // No PE changes these, so they travel beside the chain.
+  struct Passing {
+    Bits a;
+    Limb b;
+    Limb m;
+    bool first;
+  };
+
+  Lane<Passing, kLength> lanes_;
   Delay<Limb, 2 * kT> t_;
   Pe<Build> pes_[S::kPes];
   Output output_ = {};

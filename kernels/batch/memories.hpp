@@ -33,12 +33,21 @@ class Memories {
   // Stores `result`, and returns the operands of the beat of kLookupClocks + 1 + timing clocks ago.
   Operands step(const Beat& beat, Word input, const Result& result) {
 #pragma HLS INLINE
-    const Lookup lookup = look_up_window(issued_.pass({beat, input}));
-    const Addressed wanted =
-        addressed_.pass({lookup, file_address(lookup.beat.source, lookup.beat.source_position)});
-    const Operands operands = collect(reading_.pass(wanted.lookup));
-    access(wanted, result);
-    return read_.pass(operands);
+    beats_.push(beat);
+    inputs_.push(input);
+    const Register row = row_.pass(choose_row(beats_.tap(kT + 1)));
+    access_exponents(beats_.tap(kT), inputs_.tap(kT));
+    const FileAddress address = address_.pass(file_address(row, beats_.tap(2 * kT + 1).source_position));
+
+    const Limb source = beats_.tap(kLookupClocks + 1).control.op == Op::Load ? Limb(inputs_.tap(kLookupClocks + 1))
+                                                                             : Limb(file_.data());
+    const RingWord word = word_.pass(ring_.data());
+    Operands operands = {beats_.tap(kLookupClocks + 1 + kT),
+                         {word, word >> kW, word >> 2 * kW, word >> 3 * kW},
+                         source_.pass(source)};
+    operands.beat.control.negative = negative_.pass(signs_.data() != 0);
+    access(beats_.tap(kLookupClocks), address, result);
+    return operands;
   }
 
  private:
@@ -51,56 +60,37 @@ class Memories {
   using File = Ram<kW, kRegisters * S::kCapacity, kDistance, kFileStorage>;
   using RingWord = ap_uint<4 * kW>;
   using ExponentWord = ap_uint<kWindowsPerWord * kMaxWindowBits>;
+  using FileAddress = typename File::Address;
 
-  struct Lookup {
-    Beat beat;
-    ExponentWord input;
-  };
-  struct Addressed {
-    Lookup lookup;
-    typename File::Address address;
-  };
-
-  static typename File::Address file_address(Register row, typename S::Position position) {
+  static FileAddress file_address(Register row, typename S::Position position) {
 #pragma HLS INLINE
     return ap_uint<bits_for(kRegisters - 1)>(row) * S::kCapacity + position;
   }
 
   // Replaces kWindowEntry by the table entry that it stands for. This is the exponent's only use.
-  Lookup look_up_window(const Lookup& asked) {
+  Register choose_row(const Beat& beat) const {
 #pragma HLS INLINE
-    Lookup answered = awaiting_window_.pass(asked);
-    const ExponentWord word = exponents_.data();
+    if (beat.source != kWindowEntry) return beat.source;
     ap_uint<kMaxWindowBits> window = 0;
   pick_window:
     for (int field = 0; field < kWindowsPerWord; ++field) {
 #pragma HLS UNROLL
-      if (answered.beat.window_field == field) window = word >> (field * kMaxWindowBits);
+      if (beat.window_field == field) window = exponents_.data() >> (field * kMaxWindowBits);
     }
-    if (answered.beat.source == kWindowEntry)
-      answered.beat.source = static_cast<Register>(static_cast<int>(window));
-
-    const typename S::Control& control = asked.beat.control;
-    const bool clearing = control.op == Op::Clear;
-    const bool loading = control.op == Op::Load && control.destination == kExponent;
-    exponents_.step({control.op != Op::Idle && asked.beat.source == kWindowEntry, asked.beat.window_word},
-                    {loading || clearing, control.position, clearing ? ExponentWord(0) : asked.input});
-    return looked_up_.pass(answered);
+    return static_cast<Register>(window.to_int());
   }
 
-  Operands collect(const Lookup& lookup) const {
+  void access_exponents(const Beat& beat, ExponentWord input) {
 #pragma HLS INLINE
-    const RingWord word = ring_.data();
-    Operands operands = {lookup.beat, {word, word >> kW, word >> 2 * kW, word >> 3 * kW}, file_.data()};
-    operands.beat.control.negative = signs_.data() != 0;
-    if (lookup.beat.control.op == Op::Load) operands.source = lookup.input;
-    return operands;
+    const Op op = beat.control.op;
+    const bool loading = op == Op::Load && beat.control.destination == kExponent;
+    exponents_.step({op != Op::Idle && beat.source == kWindowEntry, beat.window_word},
+                    {loading || op == Op::Clear, beat.control.position, loading ? input : ExponentWord(0)});
   }
 
-  void access(const Addressed& wanted, const Result& result) {
+  void access(const Beat& beat, FileAddress source, const Result& result) {
 #pragma HLS INLINE
     using Bits = typename S::Bits;
-    const Beat& beat = wanted.lookup.beat;
     const Op reader = beat.control.op;
     const Op writer = result.control.op;
     const typename S::Position target = result.control.position;
@@ -108,7 +98,7 @@ class Memories {
                           RingWord(Bits(result.lanes.m)) << 2 * kW | RingWord(Bits(result.lanes.t)) << 3 * kW;
     ring_.step({reader != Op::Idle && reader != Op::Load, beat.control.position},
                {writer != Op::Idle && writer != Op::Load, target, word});
-    file_.step({reader != Op::Idle && beat.source < kRegisters && beat.first_pass, wanted.address},
+    file_.step({reader != Op::Idle && beat.source != kAccumulator && beat.first_pass, source},
                {writer != Op::Idle && result.control.destination < kRegisters,
                 file_address(result.control.destination, target), result.lanes.t});
     signs_.step({reader == Op::AddIfNegative && beat.control.first, beat.last_position},
@@ -121,12 +111,15 @@ class Memories {
   File file_;
   Ram<1, S::kCapacity, kDistance, Storage::Lut> signs_;
 
-  Delay<Lookup, kT> issued_;
-  Delay<Lookup, 1> awaiting_window_;
-  Delay<Lookup, kT> looked_up_;
-  Delay<Addressed, kT> addressed_;
-  Delay<Lookup, 1> reading_;
-  Delay<Operands, kT> read_;
+  // A beat waits here while its exponent word is read, its row is chosen, its address is formed, and its
+  // operands are read and registered.
+  Lane<Beat, kLookupClocks + 1 + kT> beats_;
+  Lane<ExponentWord, kLookupClocks + 1> inputs_;
+  Delay<Register, kT> row_;
+  Delay<FileAddress, kT> address_;
+  Delay<RingWord, kT> word_;
+  Delay<Limb, kT> source_;
+  Delay<bool, kT> negative_;
 };
 
 }  // namespace batch
