@@ -26,6 +26,7 @@ class Pe {
   static constexpr int kT = S::kTiming;
   using Product = ap_int<kW + kD>;
   using Sum = ap_int<kW + kD + 1>;
+  using Reduced = ap_int<kW + kD + 2>;  // its top bit only repeats the sign
 
  public:
   // Each number is how many timing clocks after the digit that input is used.
@@ -44,7 +45,7 @@ class Pe {
     const Digit a = digit_.pass(in.first_0, in.digit_0);
     const Sum u = u_.pass(ab_.pass(dsp_multiply(in.b_1, a)) + in.t_2);
     const Digit q = quotient_.pass(in.first_3, u);
-    const Sum v = v_.pass(qm_.pass(dsp_multiply(in.m_4, q)) + u_waiting_.pass(u));
+    const Reduced v = v_.pass(qm_.pass(dsp_multiply(in.m_4, q)) + u_waiting_.pass(u));
     // Dividing by 2^D moves a limb's low digit to the top of the limb below, but not into another job's.
     const ap_uint<kD> low = in.first_6 ? ap_uint<kD>(0) : ap_uint<kD>(v);
     return t_.pass(high_.pass(v >> kD) + (ap_uint<kW>(low) << (kW - kD)));
@@ -57,7 +58,7 @@ class Pe {
   Hold<Digit, kT> quotient_;
   Delay<Product, kT> qm_;
   Delay<Sum, 2 * kT> u_waiting_;
-  Delay<Sum, kT> v_;
+  Delay<Reduced, kT> v_;
   Delay<ap_int<kW + 1>, 1> high_;
   Delay<Redundant, kT> t_;
 };
@@ -107,7 +108,8 @@ class Chain {
   Bits a_from(int age, int offset) const {
 #pragma HLS INLINE
     const int lower = age - offset / kW;
-    const ap_uint<2 * kW> pair = ap_uint<2 * kW>(lanes_.tap(larger(lower - 1, 0)).a) << kW | lanes_.tap(lower).a;
+    const ap_uint<2 * kW> pair =
+        ap_uint<2 * kW>(lanes_.tap(larger(lower - 1, 0)).a) << kW | lanes_.tap(lower).a;
     return pair >> offset % kW;
   }
 

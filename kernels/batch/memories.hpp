@@ -39,8 +39,9 @@ class Memories {
     access_exponents(beats_.tap(kT), inputs_.tap(kT));
     const FileAddress address = address_.pass(file_address(row, beats_.tap(2 * kT + 1).source_position));
 
-    const Limb source = beats_.tap(kLookupClocks + 1).control.op == Op::Load ? Limb(inputs_.tap(kLookupClocks + 1))
-                                                                             : Limb(file_.data());
+    const Limb source = beats_.tap(kLookupClocks + 1).control.op == Op::Load
+                            ? Limb(inputs_.tap(kLookupClocks + 1))
+                            : Limb(file_.data());
     const RingWord word = word_.pass(ring_.data());
     Operands operands = {beats_.tap(kLookupClocks + 1 + kT),
                          {word, word >> kW, word >> 2 * kW, word >> 3 * kW},

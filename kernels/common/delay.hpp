@@ -68,7 +68,11 @@ class Lane {
     }
     stages_[--newest_] = value;
   }
-  T tap(int age) const { return stages_[newest_ + age]; }
+  T tap(int age) const {
+    const T* window = stages_ + newest_;
+    asm("" : "+r"(window));  // or g++ keeps an index for each tap, and spills them all
+    return window[age];
+  }
 
  private:
   static constexpr long kSlack = Clocks + 64;
