@@ -89,7 +89,7 @@ class Chain {
     lanes_.push({in.lanes.a, in.lanes.b, in.lanes.m, in.first});
     typename S::Redundant t = t_.pass(in.lanes.t);
   step_pes:
-#pragma GCC unroll 64
+    MODMILL_UNROLL_TAPS
     for (int pe = 0; pe < S::kPes; ++pe) {
 #pragma HLS UNROLL
       const int age = pe * kPeClocks;

@@ -5,6 +5,10 @@
 
 #ifdef MODMILL_FAST_SIM
 #include <algorithm>
+// Goes before a loop over a Lane's taps, whose places then become constants, as they are in hardware.
+#define MODMILL_UNROLL_TAPS _Pragma("GCC unroll 64")
+#else
+#define MODMILL_UNROLL_TAPS
 #endif
 
 namespace modmill {
