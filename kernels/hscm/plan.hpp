@@ -1,0 +1,136 @@
+// The parameters of the high-radix scalable Montgomery multiplier (HSCM), and the schedule that follows.
+//
+// Wu, Li and Liu, "Fast RSA decryption through high-radix scalable Montgomery modular multipliers". Words and
+// digits both have k bits. For an n-bit modulus M, a number has ceil(n/k) + 3 words and stays below
+// 2^(2k+1) M. L PEs run the f + 2 iterations of a product in K passes, with R = 2^(kf) and f = KL - 2.
+#pragma once
+
+#include <cstdint>
+
+#include "common/job.hpp"
+#include "common/math.hpp"
+
+namespace modmill {
+namespace hscm {
+
+enum class Schedule : std::uint8_t { Window, Skip, Ladder };
+
+struct Params {
+  int operand_bits;
+  int pes;        // L
+  int word_bits;  // k = w
+  Schedule schedule;
+  int window;
+  int timing;
+  int distance;
+};
+
+// Clocks from one PE to the next: one for the division by 2^k, and one for the adder's register.
+constexpr int pe_clocks(const Params& params) { return 1 + params.timing; }
+
+// Without our timing registers, leave room for the stages that Vitis inserts: an estimated 4 for each pair of
+// PEs on the quotient's path, and 16 round the RAMs.
+constexpr int ram_distance(const Params& params) {
+  return params.distance != 0 ? params.distance : params.timing != 0 ? 1 : 2 * params.pes + 16;
+}
+
+// A pass cannot begin before the first word of the last one has crossed the array and reached RAM.
+constexpr int shortest_pass(const Params& params) {
+  return params.pes * pe_clocks(params) + 4 * params.timing + 1 + ram_distance(params);
+}
+
+struct Shape {
+  int words;        // of a number
+  int passes;       // K
+  int pass_clocks;  // at least the paper's e, the words of a partial sum
+  int r_bits;       // log2 R
+  int fifo_clocks;  // how long a partial sum waits in RAM between passes
+};
+
+// The paper's f is `words`. A longer f costs nothing until the last pass is full, and then every result
+// leaves from the last PE.
+constexpr Shape shape_for(const Params& params, int operand_bits) {
+  const int words = ceil_div(operand_bits, params.word_bits) + 3;
+  const int passes = ceil_div(words + 2, params.pes);
+  const int pass_clocks = larger(words + 1, shortest_pass(params));
+  return {words, passes, pass_clocks, params.word_bits * (passes * params.pes - 2),
+          pass_clocks - (params.pes + 1) * pe_clocks(params)};
+}
+
+// The exponent is cut into windows, of one bit for the ladder, and packed most significant window first.
+constexpr int window_bits(const Params& params) {
+  return params.schedule == Schedule::Ladder ? 1 : params.window;
+}
+constexpr int windows_per_word(const Params& params) { return params.word_bits / window_bits(params); }
+constexpr int window_count(const Params& params, int exponent_bits) {
+  return ceil_div(larger(exponent_bits, 1), window_bits(params));
+}
+// The exponent lives in a shift register, so every key fills all of it.
+constexpr int exponent_words(const Params& params) {
+  return ceil_div(window_count(params, params.operand_bits), windows_per_word(params));
+}
+
+// Skipping zeros needs the odd powers only, and the ladder has no table.
+constexpr int table_entries(const Params& params) {
+  return 1 << (window_bits(params) - (params.schedule == Schedule::Window ? 0 : 1));
+}
+
+// Montgomery products in sequence for one exponent. When zeros are skipped, this is the most.
+constexpr int power_products(const Params& params, int windows) {
+  if (params.schedule == Schedule::Ladder) return windows;
+  if (params.schedule == Schedule::Skip) return table_entries(params) + windows * (params.window + 1);
+  return table_entries(params) - 2 + (windows - 1) * (params.window + 1);
+}
+
+// program.hpp loads these, and names them.
+constexpr int key_words(const Params& params, Operation operation, int words) {
+  if (operation == Operation::MulMod) return 3 * words;
+  if (operation == Operation::PowMod) return 5 * words + exponent_words(params);
+  return 14 * words + 2 * exponent_words(params);
+}
+
+enum SettingIndex : std::uint8_t {
+  kWords,
+  kLastWord,
+  kLastPhase,
+  kLastPass,
+  kFifoClocks,
+  kWindows,
+  kLaterWindows,
+};
+
+constexpr Plan plan(const Params& params, const Request& request) {
+  const Operation operation = request.operation;
+  if (operation == Operation::MulBinary) return refusal(Status::UnsupportedOperation);
+  const Word widest = static_cast<Word>(params.operand_bits);
+  const Word operand_bits = operation == Operation::Wipe ? widest : request.operand_bits;
+  if (operand_bits == 0 || operand_bits > widest || request.exponent_bits > widest) {
+    return refusal(Status::UnsupportedWidth);
+  }
+  const Shape shape = shape_for(params, static_cast<int>(operand_bits));
+  const int windows = window_count(params, static_cast<int>(request.exponent_bits));
+  const bool crt = operation == Operation::RsaCrt;
+  const bool ladder = params.schedule == Schedule::Ladder && operation != Operation::MulMod;
+
+  Plan plan;
+  plan.group_jobs = crt || ladder ? 1 : 2;
+  plan.key_words = key_words(params, operation, shape.words);
+  plan.limb_bits = params.word_bits;
+  plan.operand_limbs = shape.words;
+  plan.result_limbs = crt ? 2 * shape.words : shape.words;
+  plan.reports_status = ladder;
+  plan.products = 2;  // into the Montgomery domain, and out of it
+  if (operation != Operation::MulMod) plan.products += power_products(params, windows) + (crt ? 1 : 0);
+  if (ladder) plan.products += crt ? windows + 4 : 3;  // the second ladder, and the check
+  plan.settings[kWords] = shape.words;
+  plan.settings[kLastWord] = shape.words - 1;
+  plan.settings[kLastPhase] = shape.pass_clocks - 1;
+  plan.settings[kLastPass] = shape.passes - 1;
+  plan.settings[kFifoClocks] = shape.fifo_clocks;
+  plan.settings[kWindows] = windows;
+  plan.settings[kLaterWindows] = windows - 1;
+  return plan;
+}
+
+}  // namespace hscm
+}  // namespace modmill
