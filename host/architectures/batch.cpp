@@ -111,10 +111,10 @@ class Batch final : public Architecture {
 }  // namespace
 
 std::unique_ptr<Architecture> make_architecture(const Parameters& parameters) {
-  return std::make_unique<Batch>(Params{parameters.at("operand_bits"), parameters.at("pes"),
-                                        parameters.at("limb_bits"), parameters.at("digit_bits"),
-                                        parameters.at("ring"), parameters.at("timing"),
-                                        static_cast<Table>(parameters.at("table"))});
+  return std::make_unique<Batch>(
+      Params{parameters.at("operand_bits"), parameters.at("pes"), parameters.at("limb_bits"),
+             parameters.at("digit_bits"), parameters.at("ring"), parameters.at("timing"),
+             static_cast<Table>(parameters.at("table")), parameters.at("lut_products")});
 }
 
 }  // namespace modmill::batch

@@ -6,6 +6,7 @@
 
 #include <ap_int.h>
 
+#include "batch/product.hpp"
 #include "batch/signals.hpp"
 #include "common/delay.hpp"
 #include "common/dsp.hpp"
@@ -24,16 +25,14 @@ class Pe {
   static constexpr int kW = S::kLimbBits;
   static constexpr int kD = S::kDigitBits;
   static constexpr int kT = S::kTiming;
-  using Product = ap_int<kW + kD>;
+  using Product = typename S::Product;
   using Sum = ap_int<kW + kD + 1>;
   using Reduced = ap_int<kW + kD + 2>;  // its top bit only repeats the sign
 
  public:
-  // Each number is how many timing clocks after the digit that input is used.
+  // Each number is how many timing clocks after the PE takes its digit that input is used.
   struct Input {
-    bool first_0;
-    Digit digit_0;
-    Limb b_1;
+    Product ab_2;
     Redundant t_2;
     bool first_3;
     Limb m_4;
@@ -42,8 +41,7 @@ class Pe {
 
   Redundant step(const Input& in) {
 #pragma HLS INLINE
-    const Digit a = digit_.pass(in.first_0, in.digit_0);
-    const Sum u = u_.pass(ab_.pass(dsp_multiply(in.b_1, a)) + in.t_2);
+    const Sum u = u_.pass(in.ab_2 + in.t_2);
     const Digit q = quotient_.pass(in.first_3, u);
     const Reduced v = v_.pass(qm_.pass(dsp_multiply(in.m_4, q)) + u_waiting_.pass(u));
     // Dividing by 2^D moves a limb's low digit to the top of the limb below, but not into another job's.
@@ -52,8 +50,6 @@ class Pe {
   }
 
  private:
-  Hold<Digit, kT> digit_;
-  Delay<Product, kT> ab_;
   Delay<Sum, kT> u_;
   Hold<Digit, kT> quotient_;
   Delay<Product, kT> qm_;
@@ -73,6 +69,11 @@ class Chain {
   static constexpr int kT = S::kTiming;
   static constexpr int kPeClocks = pe_clocks(Build::params());
   static constexpr int kLength = chain_clocks(Build::params()) - 1;  // less the output register
+  static constexpr int kLutPes = Build::params().lut_products;       // the last ones
+  static constexpr int kDspPes = S::kPes - kLutPes;
+  static_assert(kLutPes == 0 ||
+                    kDspPes * kPeClocks > (LutProduct<Build>::kClocks - 1) * kT + kDspPes * kD / kW,
+                "lut_products is too large: the first would need its digit before A has arrived");
 
  public:
   struct Input {
@@ -86,23 +87,38 @@ class Chain {
   void step(const Input& in) {
 #pragma HLS INLINE
 #pragma HLS ARRAY_PARTITION variable=pes_ complete
+#pragma HLS ARRAY_PARTITION variable=dsp_products_ complete
+#pragma HLS ARRAY_PARTITION variable=lut_products_ complete
     lanes_.push({in.lanes.a, in.lanes.b, in.lanes.m, in.first});
     typename S::Redundant t = t_.pass(in.lanes.t);
-  step_pes:
+  step_dsp_pes:
     MODMILL_UNROLL_TAPS
-    for (int pe = 0; pe < S::kPes; ++pe) {
+    for (int pe = 0; pe < kDspPes; ++pe) {
 #pragma HLS UNROLL
-      const int age = pe * kPeClocks;
-      const bool first = lanes_.tap(age).first;
-      typename S::Digit digit = 0;
-      if (first) digit = a_from(age, pe * kD) ^ (1 << (kD - 1));
-      t = pes_[pe].step({first, digit, lanes_.tap(age + kT).b, t, lanes_.tap(age + 3 * kT).first,
-                         lanes_.tap(age + 4 * kT).m, lanes_.tap(age + 6 * kT).first});
+      t = step_pe(pe, dsp_products_[pe], t);
+    }
+  step_lut_pes:
+    for (int pe = kDspPes; pe < S::kPes; ++pe) {
+#pragma HLS UNROLL
+      t = step_pe(pe, lut_products_[pe - kDspPes], t);
     }
     output_ = {a_from(kLength, S::kPes * kD), lanes_.tap(kLength).b, lanes_.tap(kLength).m, t};
   }
 
  private:
+  template <class Unit>
+  [[gnu::always_inline]] typename S::Redundant step_pe(int pe, Unit& product, typename S::Redundant t) {
+#pragma HLS INLINE
+    const int age = pe * kPeClocks;
+    const int early = age - (Unit::kClocks - 1) * kT;
+    const bool first = lanes_.tap(early).first;
+    typename S::Digit digit = 0;
+    if (first) digit = a_from(early, pe * kD) ^ (1 << (kD - 1));
+    return pes_[pe].step({product.step(first, digit, lanes_.tap(early + kT).b), t,
+                          lanes_.tap(age + 3 * kT).first, lanes_.tap(age + 4 * kT).m,
+                          lanes_.tap(age + 6 * kT).first});
+  }
+
   // The bits of A that start `offset` above the limb of this age. Higher limbs are younger, so shifting A
   // is only wiring. Bits past the end of A belong to the next job, and no PE takes them.
   Bits a_from(int age, int offset) const {
@@ -123,6 +139,8 @@ class Chain {
 
   Lane<Passing, kLength> lanes_;
   Delay<Limb, 2 * kT> t_;
+  DspProduct<Build> dsp_products_[kDspPes];
+  LutProduct<Build> lut_products_[larger(kLutPes, 1)];
   Pe<Build> pes_[S::kPes];
   Output output_ = {};
 };

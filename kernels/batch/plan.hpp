@@ -22,6 +22,7 @@ struct Params {
   int ring;
   int timing;
   Table table;
+  int lut_products;
 };
 
 constexpr int kMaxWindowBits = 5;

@@ -30,6 +30,7 @@ struct Signals {
   using Bits = ap_uint<kLimbBits>;          // a limb of a number in binary
   using Digit = ap_int<kDigitBits>;         // balanced
   using Redundant = ap_int<kLimbBits + 2>;  // a limb that still holds its carries
+  using Product = ap_int<kLimbBits + kDigitBits>;
   using Position = ap_uint<bits_for(kCapacity - 1)>;
 
   // One limb of each of the four numbers that travel round the ring.
