@@ -1,6 +1,9 @@
 // The argument list that all kernels share. common/job.hpp describes the two buffers.
 #pragma once
 
+// Xilinx's integers stop at 1024 bits unless this precedes ap_int.h. Vitis allows no more than 4096.
+#define AP_INT_MAX_W 4096
+
 #include "common/job.hpp"
 
 namespace modmill {

@@ -49,14 +49,27 @@ pick_core:
   return word;
 }
 
+// The two burst loops stay functions of their own: Vitis infers no burst beside other accesses to a bundle.
 template <int Cores, class Stream>
-void send_burst(Stream (&to_cores)[Cores], int core, const Word* batch, Word first, Word count) {
-#pragma HLS INLINE
+void send_burst(Stream (&to_cores)[Cores], int core, const Word* from, Word count) {
+#pragma HLS INLINE off
 read_burst:
   for (Word i = 0; i < count; ++i) {
 #pragma HLS PIPELINE II=1
 #pragma HLS LOOP_TRIPCOUNT max=1024
-    send(to_cores, core, batch[first + i]);
+    send(to_cores, core, from[i]);
+  }
+}
+
+template <int Cores, class Stream>
+void receive_burst(Stream (&from_cores)[Cores], int core, Word* to, Word count, bool withhold) {
+#pragma HLS INLINE off
+write_burst:
+  for (Word i = 0; i < count; ++i) {
+#pragma HLS PIPELINE II=1
+#pragma HLS LOOP_TRIPCOUNT max=256
+    const Word limb = receive(from_cores, core);
+    to[i] = withhold ? 0 : limb;
   }
 }
 
@@ -136,8 +149,8 @@ deal_jobs:
       key = 0;
       bad_keys |= Word{1} << slot;
     }
-    send_burst(to_cores, core, batch, kHeaderWords + key * work.plan.key_words, work.plan.key_words);
-    send_burst(to_cores, core, batch, job + 1, operands);
+    send_burst(to_cores, core, batch + (kHeaderWords + key * work.plan.key_words), work.plan.key_words);
+    send_burst(to_cores, core, batch + job + 1, operands);
   }
   return bad_keys;
 }
@@ -147,6 +160,8 @@ deal_jobs:
 // Deals whole groups round-robin. Each core first learns how many it gets, and is wiped after its last.
 template <class Core, int Cores, class Stream>
 void deal(const Word* batch, Word batch_size, Word results_size, Stream (&to_cores)[Cores], Stream& tickets) {
+  // Sizes and addresses are computed once a job at most, so one multiplier will do.
+#pragma HLS ALLOCATION operation instances=mul limit=1
   const movers::Batch work = movers::read_header<Core>(batch, batch_size, results_size);
   const Word groups = ceil_div(work.jobs, work.plan.group_jobs);
   tickets.write(static_cast<Word>(work.plan.status));
@@ -199,7 +214,8 @@ run_groups:
 #pragma HLS LOOP_TRIPCOUNT max=1024
   run_clocks:
     for (Word clock = 0; clock < kMaxGroupClocks; ++clock) {
-#pragma HLS PIPELINE II=1
+      // A free-running pipeline spares the enable that would otherwise reach every register.
+#pragma HLS PIPELINE II=1 style=frp
 #pragma HLS LOOP_TRIPCOUNT max=1000000
       const bool done = core.done();
       Word word = 0;
@@ -218,7 +234,7 @@ drain_zeros:
 
 template <class Core, class Stream>
 void run_core(Stream& input, Stream& output) {
-#pragma HLS INLINE off
+#pragma HLS INLINE recursive
   Core core;
   core.reset();  // ap_int members start undefined, so a core relies on this alone
   clock_core(core, input, output);
@@ -246,19 +262,15 @@ collect_groups:
 #pragma HLS PIPELINE off
 #pragma HLS LOOP_TRIPCOUNT max=kMaxGroupJobs
       const bool bad_key = ((bad_keys >> slot) & 1) != 0;
-      const Word kept = job < jobs ? limbs : 0;
-    write_burst:
-      for (Word i = 0; i < kept; ++i) {
+      if (job < jobs) {
+        movers::receive_burst(from_cores, core, results + record + 1, limbs, bad_key);
+      } else {
+      drop_padding:
+        for (Word i = 0; i < limbs; ++i) {
 #pragma HLS PIPELINE II=1
 #pragma HLS LOOP_TRIPCOUNT max=256
-        const Word limb = movers::receive(from_cores, core);
-        results[record + 1 + i] = bad_key ? 0 : limb;
-      }
-    drop_padding:
-      for (Word i = kept; i < limbs; ++i) {
-#pragma HLS PIPELINE II=1
-#pragma HLS LOOP_TRIPCOUNT max=256
-        movers::receive(from_cores, core);
+          movers::receive(from_cores, core);
+        }
       }
       Word status = static_cast<Word>(Status::Ok);
       if (reports_status) status = movers::receive(from_cores, core);

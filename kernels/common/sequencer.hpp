@@ -79,12 +79,21 @@ class Sequencer {
   enum class State : std::uint8_t { ReadOperation, ReadSettings, Fetch, Execute, Done };
   using Pc = ap_uint<bits_for(kLines - 1)>;
 
-  // Partitioned, so that the program is logic: a ROM's read latency would lie on the loop through pc_.
   static Line<Instruction> fetch(Pc pc) {
 #pragma HLS INLINE
     static constexpr Code kCode = Program::listing();
-#pragma HLS ARRAY_PARTITION variable=kCode.lines complete
+#if defined(MODMILL_FAST_SIM) || defined(MODMILL_OPEN_FLOW)
     return kCode.lines[pc];
+#else
+    // Constant indices make the program logic. Vitis would put a ROM's read latency on the loop through pc_.
+    Line<Instruction> line;
+  find_line:
+    for (int i = 0; i < kLines; ++i) {
+#pragma HLS UNROLL
+      if (pc == i) line = kCode.lines[i];
+    }
+    return line;
+#endif
   }
 
   static Pc entry(ap_uint<bits_for(kOperations - 1)> operation) {
