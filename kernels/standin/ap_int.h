@@ -86,6 +86,9 @@ template <int Width, bool Signed>
 struct Integer {
   static_assert(Width >= 1, "an ap_int has at least one bit");
   static_assert(Width <= kMaxWidth, "Vitis refuses integers over 4096 bits, intermediate results included");
+#if defined(__SYNTHESIS__) && !defined(AP_INT_MAX_W)  // only the lint reads this header as synthesis would
+  static_assert(Width <= 1024, "integers over 1024 bits need AP_INT_MAX_W defined before the first ap_int.h");
+#endif
 
   static constexpr int width = Width;  // NOLINT(readability-identifier-naming): Xilinx's name
   static constexpr bool kSigned = Signed;
@@ -101,7 +104,10 @@ struct Integer {
 
   // The low 64 bits, even in a condition: test a wider value with `!= 0`.
   STANDIN_INLINE operator BuiltIn() const { return static_cast<BuiltIn>(to_uint64()); }
-  STANDIN_INLINE bool to_bool() const { return or_reduce(); }
+  STANDIN_INLINE bool to_bool() const {
+    static_assert(Width <= 64, "Xilinx's to_bool() sees only 64 bits in C simulation; use or_reduce()");
+    return or_reduce();
+  }
   STANDIN_INLINE int to_int() const { return static_cast<int>(to_uint64()); }
   STANDIN_INLINE unsigned to_uint() const { return static_cast<unsigned>(to_uint64()); }
   STANDIN_INLINE long long to_int64() const { return static_cast<long long>(to_uint64()); }
@@ -118,7 +124,11 @@ struct Integer {
 
   STANDIN_INLINE bool or_reduce() const { return !(raw == Raw{}); }
   STANDIN_INLINE bool and_reduce() const { return !~*this; }
-  STANDIN_INLINE bool xor_reduce() const { return Bits<Width>::parity(wrap<Width, false>(raw)); }
+  STANDIN_INLINE bool xor_reduce() const {
+    static_assert(!Signed,
+                  "Xilinx's xor_reduce() miscounts negative numbers in C simulation; use an ap_uint");
+    return Bits<Width>::parity(raw);
+  }
 
   STANDIN_INLINE bool operator!() const { return !or_reduce(); }
   STANDIN_INLINE Integer operator~() const { return wrapped(~raw); }
@@ -254,10 +264,20 @@ template <class A, class B>
 using ResultsOf =
     std::enable_if_t<IsVector<A>::value || IsVector<B>::value, Results<IntegerOf<A>, IntegerOf<B>>>;
 
+// Xilinx computes with a range of an ap_int as unsigned, but chooses the result's type as if it were signed.
+template <class T>
+struct IsSignedRange : std::false_type {};
+template <int Width>
+struct IsSignedRange<Range<Width, true>> : std::true_type {};
+#define STANDIN_REFUSE_SIGNED_RANGES                                  \
+  static_assert(!IsSignedRange<A>::value && !IsSignedRange<B>::value, \
+                "convert a range of an ap_int to an ap_uint first")
+
 // Every result is wide enough to be exact.
 #define STANDIN_BINARY(op, Kind)                                              \
   template <class A, class B, class Result = typename ResultsOf<A, B>::Kind>  \
   STANDIN_INLINE Result operator op(const A& a, const B& b) {                 \
+    STANDIN_REFUSE_SIGNED_RANGES;                                             \
     return {Exact(), bits_of<Result::width>(a) op bits_of<Result::width>(b)}; \
   }
 STANDIN_BINARY(+, Sum)
@@ -277,13 +297,16 @@ STANDIN_INLINE Value shift(const Value& value, bool left, const Count& count) {
 template <class A, class B, class = std::enable_if_t<std::is_class<A>::value>,
           class Result = typename ResultsOf<A, B>::Shifted>
 STANDIN_INLINE Result operator<<(const A& value, const B& count) {
+  STANDIN_REFUSE_SIGNED_RANGES;
   return shift<Result, IntegerOf<B>>(value, true, count);
 }
 template <class A, class B, class = std::enable_if_t<std::is_class<A>::value>,
           class Result = typename ResultsOf<A, B>::Shifted>
 STANDIN_INLINE Result operator>>(const A& value, const B& count) {
+  STANDIN_REFUSE_SIGNED_RANGES;
   return shift<Result, IntegerOf<B>>(value, false, count);
 }
+#undef STANDIN_REFUSE_SIGNED_RANGES
 
 // As in C, a negative number turns unsigned beside an unsigned one that has 32 bits or more and is no
 // narrower.
@@ -297,8 +320,10 @@ struct Comparison {
   static constexpr int kCommon = Results<A, B>::kCommon;
 
   static STANDIN_INLINE bool equal(const A& a, const B& b) {
-    constexpr int kWidth = kTurnsUnsigned ? kWidest : kCommon;
-    if (!kTurnsUnsigned) return bits_of<kWidth>(a) == bits_of<kWidth>(b);
+    // Xilinx's exception: equal widths below 64 bits compare by value.
+    constexpr bool kByValue = !kTurnsUnsigned || (A::width == B::width && kWidest < 64);
+    constexpr int kWidth = kByValue ? kCommon : kWidest;
+    if (kByValue) return bits_of<kWidth>(a) == bits_of<kWidth>(b);
     return wrap<kWidth, false>(bits_of<kWidth>(a)) == wrap<kWidth, false>(bits_of<kWidth>(b));
   }
   static STANDIN_INLINE bool less(const A& a, const B& b) {

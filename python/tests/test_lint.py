@@ -1,4 +1,4 @@
-"""Each rule for kernel source catches a planted violation at its line, and passes the correct code beside it."""
+"""Each rule for kernel source catches a planted violation at its line, and passes correct code."""
 
 import re
 import shutil

@@ -1,0 +1,17 @@
+# Compiles SOURCE with COMPILER, and fails unless the errors lead to exactly the lines marked `refused`.
+execute_process(COMMAND ${COMPILER} -std=c++14 -fsyntax-only -w -x c++ -I${INCLUDE} ${SOURCE}
+                ERROR_VARIABLE errors)
+file(READ ${SOURCE} text)
+string(REPLACE ";" "" text "${text}")
+string(REGEX MATCHALL "[^\n]*\n" lines "${text}")
+set(number 0)
+foreach(line IN LISTS lines)
+  math(EXPR number "${number} + 1")
+  if(errors MATCHES "refusals.txt:${number}:[0-9]")
+    if(NOT line MATCHES "// refused")
+      message(SEND_ERROR "line ${number} does not compile:\n${errors}")
+    endif()
+  elseif(line MATCHES "// refused")
+    message(SEND_ERROR "line ${number} compiles: ${line}")
+  endif()
+endforeach()
