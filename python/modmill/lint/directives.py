@@ -36,7 +36,7 @@ class Copy:
             line = self._replacement(place(match), match["name"], rest)
             return match[0] if line is None else line + "\n" * match[0].count("\n")
 
-        for match in re.finditer(r"\b_Pragma\s*\(", text):
+        for match in re.finditer(r'\b_Pragma\s*\((?!"(GCC|clang) )', text):
             self.findings.append(Finding(place(match), "_Pragma hides from these checks; write #pragma HLS"))
         return _DIRECTIVE.sub(replace, text)
 
