@@ -13,6 +13,9 @@ using Uint64 = std::uint64_t;
 __extension__ using Uint128 = unsigned __int128;
 __extension__ using Int128 = __int128;
 
+// At -O2, g++ vectorizes a loop over an odd number of words only once it is unrolled.
+#define STANDIN_UNROLL _Pragma("GCC unroll 64")
+
 template <int N>
 struct Words {
   Uint64 word[N];  // low word first
@@ -33,6 +36,7 @@ struct Words {
 #define STANDIN_WORDWISE(op)                                             \
   friend Words operator op(const Words& a, const Words& b) {             \
     Words result;                                                        \
+    STANDIN_UNROLL                                                       \
     for (int i = 0; i < N; ++i) result.word[i] = a.word[i] op b.word[i]; \
     return result;                                                       \
   }
@@ -42,6 +46,7 @@ struct Words {
 #undef STANDIN_WORDWISE
   Words operator~() const {
     Words result;
+    STANDIN_UNROLL
     for (int i = 0; i < N; ++i) result.word[i] = ~word[i];
     return result;
   }
@@ -50,6 +55,7 @@ struct Words {
     Words result;
     for (int i = 0; i < whole; ++i) result.word[i] = 0;
     result.word[whole] = word[0] << (count % 64);
+    STANDIN_UNROLL
     for (int i = whole + 1; i < N; ++i) {
       result.word[i] = word[i - whole] << (count % 64) | word[i - whole - 1] >> 1 >> (63 - count % 64);
     }
@@ -57,6 +63,7 @@ struct Words {
   }
   friend bool operator==(const Words& a, const Words& b) {
     Uint64 difference = 0;
+    STANDIN_UNROLL
     for (int i = 0; i < N; ++i) difference |= a.word[i] ^ b.word[i];
     return difference == 0;
   }
@@ -154,6 +161,7 @@ struct Container<Size, true> {
     const unsigned last = kWords - 1 - count / 64;
     const Uint64* const from = raw.word + count / 64;
     Raw result;
+    STANDIN_UNROLL
     for (unsigned i = 0; i < last; ++i)
       result.word[i] = from[i] >> (count % 64) | from[i + 1] << 1 << (63 - count % 64);
     result.word[last] = Container<64>::shift_right<Signed>(from[last], count % 64);
