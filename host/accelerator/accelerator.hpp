@@ -1,0 +1,75 @@
+// The library's front door: batches of RSA and modular arithmetic on a chosen device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "accelerator/statistics.hpp"
+#include "rsa/key.hpp"
+#include "rsa/scheme.hpp"
+#include "secret/big_number.hpp"
+
+namespace modmill {
+
+class Device;
+
+struct Options {
+  std::string kernel = {};      // a SPEC; `batch` if empty
+  std::string device = "auto";  // auto, xrt, sim, rtl or cpu
+  int threads = 0;              // 0 for every processor that this process may use
+  bool allow_variable_time = false;
+  std::filesystem::path waveform = {};  // `rtl` traces its first run here
+};
+
+// Called on the caller's thread, about ten times a second, with the number of items finished. To cancel,
+// throw: the exception leaves the call once the runs under way have ended.
+using Progress = std::function<void(std::size_t finished)>;
+
+enum class Exponent : std::uint8_t { Secret, Public };
+
+// Threads may share one. A call that cannot run at all throws, std::invalid_argument if the caller can mend
+// it.
+class Accelerator {
+ public:
+  explicit Accelerator(const Options& options = {});
+  // On a device of the caller's own (devices/device.hpp), whatever `options.device` says.
+  Accelerator(const Options& options, std::shared_ptr<Device> device);
+  Accelerator(Accelerator&& other) noexcept;
+  Accelerator& operator=(Accelerator&& other) noexcept;
+  ~Accelerator();
+
+  // One result for each item, in order. An item that fails does so alone.
+  std::vector<Result> decrypt(const Key& key, const std::vector<Bytes>& ciphertexts,
+                              const EncryptionScheme& scheme = {}, const Progress& progress = {});
+  std::vector<Result> sign(const Key& key, const std::vector<Bytes>& messages,
+                           const SignatureScheme& scheme = {}, const Progress& progress = {});
+
+  // A secret exponent takes the time of one as long as the modulus; a public one, what its own length needs.
+  std::vector<BigNumber> powmod(const std::vector<BigNumber>& bases, const BigNumber& exponent,
+                                const BigNumber& modulus, Exponent secrecy = Exponent::Secret,
+                                const Progress& progress = {});
+  std::vector<BigNumber> mulmod(const std::vector<BigNumber>& xs, const std::vector<BigNumber>& ys,
+                                const BigNumber& modulus, const Progress& progress = {});
+  // In GF(2)[t] modulo `polynomial`; bit i is the coefficient of t^i.
+  std::vector<BigNumber> mulbinary(const std::vector<BigNumber>& xs, const std::vector<BigNumber>& ys,
+                                   const BigNumber& polynomial, const Progress& progress = {});
+
+  // The smallest batch that keeps every thread busy. Prepares the key, so it throws if the device cannot take
+  // it.
+  std::size_t full_batch(const Key& key);
+
+  [[nodiscard]] const std::string& device() const;  // never "auto"
+  [[nodiscard]] int threads() const;
+  [[nodiscard]] Statistics statistics() const;  // since construction
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace modmill

@@ -1,0 +1,118 @@
+// The device `cpu`. OpenSSL's private operation blinds and checks by itself.
+#include <openssl/evp.h>
+#include <openssl/rsa.h>
+
+#include <mutex>
+#include <utility>
+
+#include "accelerator/backend.hpp"
+#include "accelerator/binary_field.hpp"
+#include "rsa/key_material.hpp"
+
+namespace modmill {
+namespace {
+
+using openssl::own;
+using openssl::require;
+using Context = openssl::Owned<EVP_PKEY_CTX>;
+
+constexpr std::size_t kItemsPerRun = 4;
+
+// Lends each thread its own copy of a key: setting one up costs several operations, and sharing one, a lock.
+class ContextPool {
+ public:
+  explicit ContextPool(const KeyMaterial& key) : key_(&key) {}
+
+  Context take() {
+    if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+      Context context = std::move(idle_.back());
+      idle_.pop_back();
+      return context;
+    }
+    Context context =
+        own(EVP_PKEY_CTX_new_from_pkey(nullptr, key_->to_openssl().get(), nullptr), EVP_PKEY_CTX_free);
+    require(EVP_PKEY_decrypt_init(context.get()) == 1 &&
+                EVP_PKEY_CTX_set_rsa_padding(context.get(), RSA_NO_PADDING) == 1,
+            "use the key");
+    return context;
+  }
+
+  void give_back(Context context) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(context));
+  }
+
+ private:
+  const KeyMaterial* key_;
+  std::mutex mutex_;
+  std::vector<Context> idle_;
+};
+
+PreparedRsa::Outputs run_rsa(ContextPool& pool, const std::vector<Bytes>& inputs) {
+  Context context = pool.take();
+  PreparedRsa::Outputs outputs;
+  for (const Bytes& input : inputs) {
+    SecretBytes block(input.size());
+    std::size_t size = block.size();
+    require(EVP_PKEY_decrypt(context.get(), block.data(), &size, input.data(), input.size()) == 1,
+            "use the key");
+    outputs.emplace_back(std::move(block));
+  }
+  pool.give_back(std::move(context));
+  return outputs;
+}
+
+BigNumber power(const BigNumber& base, const ModulusKey& key, Exponent secrecy, BN_CTX* context) {
+  BigNumber result;
+  if (key.modulus.bit(0)) {
+    require(BN_mod_exp_mont_consttime(result.get(), base.get(), key.exponent.get(), key.modulus.get(),
+                                      context, nullptr) == 1,
+            "exponentiate");
+    return result;
+  }
+  if (secrecy == Exponent::Secret) {
+    throw std::invalid_argument("with an even modulus, cpu takes only an exponent that is declared public");
+  }
+  // OpenSSL refuses an even modulus for numbers marked constant-time, as every BigNumber is; BN_dup drops the
+  // mark.
+  const auto unmarked = [](const BigNumber& number) { return own(BN_dup(number.get()), BN_clear_free); };
+  require(BN_mod_exp(result.get(), unmarked(base).get(), unmarked(key.exponent).get(),
+                     unmarked(key.modulus).get(), context) == 1,
+          "exponentiate");
+  return result;
+}
+
+class OpensslBackend final : public Backend {
+ public:
+  [[nodiscard]] PreparedRsa prepare(const Key& key) const override {
+    const auto pool = std::make_shared<ContextPool>(*key.material());
+    return {kItemsPerRun, [pool](const std::vector<Bytes>& inputs, Statistics& /*counts*/) {
+              return run_rsa(*pool, inputs);
+            }};
+  }
+
+  [[nodiscard]] PreparedArithmetic prepare(Operation operation, const ModulusKey& key,
+                                           Exponent secrecy) const override {
+    const auto run = [=, field = BinaryField(key.modulus)](const std::vector<Operands>& inputs,
+                                                           Statistics& /*counts*/) {
+      const auto context = own(BN_CTX_secure_new(), BN_CTX_free);
+      PreparedArithmetic::Outputs outputs;
+      for (const auto& [x, y] : inputs) {
+        if (operation == Operation::PowMod) {
+          outputs.emplace_back(power(x, key, secrecy, context.get()));
+        } else {
+          outputs.emplace_back(operation == Operation::MulMod ? x * y % key.modulus
+                                                              : field.multiply(x, y, context.get()));
+        }
+      }
+      return outputs;
+    };
+    return {kItemsPerRun, run};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_openssl_backend() { return std::make_unique<OpensslBackend>(); }
+
+}  // namespace modmill

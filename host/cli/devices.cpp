@@ -1,0 +1,26 @@
+// `devices`: what this program can run on.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/crypto.h>
+
+#include "accelerator/parallel.hpp"
+#include "catalogue/catalogue.hpp"
+#include "cli/commands.hpp"
+#include "devices/module_loader.hpp"
+
+namespace modmill::cli {
+
+ExitStatus devices() {
+  fmt::print("xrt  unavailable: this build has no XRT device\n");
+  fmt::print("sim  the kernel's C++ source, counting cycles, on {} thread(s)\n", available_processors());
+  fmt::print("rtl  the kernel as Verilog, simulated; built on demand by {}\n", module_builder().string());
+  fmt::print("cpu  {}, on {} thread(s)\n", OpenSSL_version(OPENSSL_VERSION), available_processors());
+  fmt::print("\nKernels, with the operand widths compiled in (an RSA key needs half its size):\n");
+  for (const KernelEntry& kernel : list_kernels()) {
+    fmt::print("{:<12} {}\n{:<12} {} bits\n", kernel.name, kernel.summary, "",
+               fmt::join(kernel.widths, ", "));
+  }
+  return kAllGood;
+}
+
+}  // namespace modmill::cli

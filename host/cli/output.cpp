@@ -1,0 +1,76 @@
+#include "cli/output.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+namespace modmill::cli {
+namespace {
+
+std::atomic<const char*> unfinished_file = nullptr;
+
+extern "C" void remove_unfinished_file(int signal) {
+  if (const char* path = unfinished_file) unlink(path);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void remove_when_interrupted(const char* path) {
+  unfinished_file = path;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT}) {
+    if (std::signal(signal, remove_unfinished_file) == SIG_IGN)
+      std::signal(signal, SIG_IGN);  // as under nohup
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // a size limit then fails the write, like a full disk
+}
+
+}  // namespace
+
+Output::Output(const std::string& path) : name_(path) {
+  namespace fs = std::filesystem;
+  if (path == "-" || path == "/dev/stdout") {
+    name_ = "standard output";
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (fs::exists(path) && !fs::is_regular_file(path)) {
+    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    destination_ = fs::weakly_canonical(path);  // a link stays, and its target is replaced
+    temporary_ = fs::path(destination_).replace_filename(".modmill-XXXXXX");
+    remove_when_interrupted(temporary_.c_str());
+    descriptor_ = mkostemp(temporary_.data(), O_CLOEXEC);  // mode 0600
+    if (descriptor_ < 0) unfinished_file = nullptr;
+  }
+  check(descriptor_ >= 0);
+}
+
+Output::~Output() {
+  close(descriptor_);
+  if (const char* path = unfinished_file) unlink(path);
+  unfinished_file = nullptr;
+}
+
+void Output::check(bool succeeded) const {
+  const int error = errno;
+  if (!succeeded) throw std::system_error(error, std::generic_category(), "cannot write " + name_);
+}
+
+void Output::write(const SecretBytes& bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, &bytes[done], bytes.size() - done));
+    check(written > 0);
+    done += static_cast<std::size_t>(written);
+  }
+}
+
+void Output::commit() {
+  if (temporary_.empty()) return;
+  check(fsync(descriptor_) == 0 && rename(temporary_.c_str(), destination_.c_str()) == 0);
+  unfinished_file = nullptr;
+}
+
+}  // namespace modmill::cli

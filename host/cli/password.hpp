@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rsa/key.hpp"
+
+namespace modmill::cli {
+
+// `passin` is one of OpenSSL's password sources: pass:TEXT, env:NAME, file:PATH, fd:NUMBER or stdin.
+// Without one, an encrypted key's password is asked for on the terminal.
+Key load_key(const std::string& path, const std::optional<std::string>& passin);
+
+}  // namespace modmill::cli

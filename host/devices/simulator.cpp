@@ -1,0 +1,89 @@
+#include "devices/simulator.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <map>
+#include <mutex>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include "catalogue/embedded.hpp"
+#include "devices/module_loader.hpp"
+
+namespace modmill {
+namespace {
+
+// A waveform shows the key, so its file is made private before the module fills it.
+void create_private_file(const std::filesystem::path& path) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  const bool done =
+      file >= 0 && (!std::filesystem::is_regular_file(path) || fchmod(file, S_IRUSR | S_IWUSR) == 0);
+  const int error = errno;
+  if (file >= 0) close(file);
+  if (!done)
+    throw std::system_error(error, std::generic_category(), "cannot write the waveform " + path.string());
+}
+
+class Simulator final : public Device {
+ public:
+  Simulator(std::string name, const std::vector<const ModmillModule*>& compiled_in,
+            std::filesystem::path waveform)
+      : name_(std::move(name)), waveform_(std::move(waveform)), trace_next_run_(!waveform_.empty()) {
+    for (const ModmillModule* module : compiled_in) modules_[module->build_id] = module;
+    if (trace_next_run_) create_private_file(waveform_);
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+
+  // Short runs share out evenly among threads, but each needs enough work to outweigh the wipe that ends it.
+  [[nodiscard]] std::size_t jobs_per_run(const Plan& plan) const override {
+    constexpr Word kProductsPerRun = 256;
+    return std::size_t{plan.group_jobs} *
+           std::max<Word>(1, kProductsPerRun / std::max<Word>(1, plan.products));
+  }
+
+  std::uint64_t run(const Build& build, const SecretWords& batch, SecretWords& results) override {
+    const ModmillModule& module = module_of(build);
+    ModmillRun run{batch.data(),
+                   results.data(),
+                   static_cast<Word>(batch.size()),
+                   static_cast<Word>(results.size()),
+                   trace_next_run_.exchange(false) ? waveform_.c_str() : nullptr,
+                   0,
+                   0};
+    if (const char* failure = module.run(&run)) throw std::runtime_error(name_ + ": " + failure);
+    return run.cycles;
+  }
+
+ private:
+  const ModmillModule& module_of(const Build& build) {
+    const std::scoped_lock lock(mutex_);
+    const ModmillModule*& module = modules_[build.id];
+    if (module == nullptr) module = &load_module(build, name_);
+    return *module;
+  }
+
+  std::string name_;
+  std::filesystem::path waveform_;
+  std::atomic<bool> trace_next_run_;
+  std::mutex mutex_;
+  std::map<Word, const ModmillModule*> modules_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> make_sim_device() {
+  return std::make_shared<Simulator>("sim", embedded::sim_modules(), "");
+}
+
+std::shared_ptr<Device> make_rtl_device(std::filesystem::path waveform) {
+  return std::make_shared<Simulator>("rtl", std::vector<const ModmillModule*>{}, std::move(waveform));
+}
+
+}  // namespace modmill

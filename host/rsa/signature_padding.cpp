@@ -1,0 +1,91 @@
+// OpenSSL 3 deprecates its padding functions, but offers no other way to use them apart from its own RSA.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
+#include <openssl/evp.h>
+#include <openssl/rsa.h>
+#include <openssl/x509.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "rsa/hash.hpp"
+#include "rsa/padding.hpp"
+
+namespace modmill {
+namespace {
+
+using openssl::own;
+using openssl::require;
+
+int salt_bytes(const SignatureScheme& scheme) {
+  return scheme.salt_bytes.value_or(static_cast<int>(digest_size(scheme.hash)));
+}
+
+Bytes digest_info(Hash hash, const Bytes& digest) {
+  const auto info = own(X509_SIG_new(), X509_SIG_free);
+  X509_ALGOR* algorithm = nullptr;
+  ASN1_OCTET_STRING* value = nullptr;
+  X509_SIG_getm(info.get(), &algorithm, &value);
+  require(X509_ALGOR_set0(algorithm, OBJ_nid2obj(EVP_MD_get_type(algorithm_of(hash))), V_ASN1_NULL,
+                          nullptr) == 1 &&
+              ASN1_OCTET_STRING_set(value, digest.data(), static_cast<int>(digest.size())) == 1,
+          "encode a digest");
+  Bytes encoded(static_cast<std::size_t>(i2d_X509_SIG(info.get(), nullptr)));
+  std::uint8_t* cursor = encoded.data();
+  require(i2d_X509_SIG(info.get(), &cursor) > 0, "encode a digest");
+  return encoded;
+}
+
+Bytes pad_pkcs1(const Key& key, Hash hash, const Bytes& digest) {
+  const Bytes info = digest_info(hash, digest);
+  Bytes block(key.bytes());
+  require(RSA_padding_add_PKCS1_type_1(block.data(), static_cast<int>(block.size()), info.data(),
+                                       static_cast<int>(info.size())) == 1,
+          "pad a digest");
+  return block;
+}
+
+Bytes pad_pss(const Key& key, const SignatureScheme& scheme, const Bytes& digest) {
+  // OpenSSL reads the modulus's length from an RSA object.
+  const auto sized = own(RSA_new(), RSA_free);
+  require(RSA_set0_key(sized.get(), BN_dup(key.modulus().get()), BN_dup(key.public_exponent().get()),
+                       nullptr) == 1,
+          "import a key");
+  Bytes block(key.bytes());
+  require(RSA_padding_add_PKCS1_PSS_mgf1(sized.get(), block.data(), digest.data(), algorithm_of(scheme.hash),
+                                         algorithm_of(scheme.mgf1_hash.value_or(scheme.hash)),
+                                         salt_bytes(scheme)) == 1,
+          "pad a digest");
+  return block;
+}
+
+}  // namespace
+
+void check_scheme(const Key& key, const SignatureScheme& scheme) {
+  if (salt_bytes(scheme) < 0) throw std::invalid_argument("the salt's length is negative");
+  const std::size_t digest = digest_size(scheme.hash);
+  // RFC 8017, 9.1.1 and 9.2. A PSS block has one bit less than the modulus.
+  const std::size_t needed_bits =
+      scheme.padding == SignatureScheme::Padding::Pss
+          ? 8 * (digest + static_cast<std::size_t>(salt_bytes(scheme)) + 1) + 2
+          : 8 * (digest_info(scheme.hash, Bytes(digest)).size() + RSA_PKCS1_PADDING_SIZE - 1) + 1;
+  if (static_cast<std::size_t>(key.bits()) < needed_bits) {
+    throw std::invalid_argument("the key is too small for this padding, hash and salt, which need " +
+                                std::to_string(needed_bits) + " bits");
+  }
+}
+
+Bytes pad(const Key& key, const SignatureScheme& scheme, const Bytes& item) {
+  Bytes digest;
+  if (scheme.prehashed) {
+    digest = item;
+  } else {
+    Hasher hasher(scheme.hash);
+    hasher.update(item.data(), item.size());
+    digest = hasher.finish();
+  }
+  return scheme.padding == SignatureScheme::Padding::Pss ? pad_pss(key, scheme, digest)
+                                                         : pad_pkcs1(key, scheme.hash, digest);
+}
+
+}  // namespace modmill
