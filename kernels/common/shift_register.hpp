@@ -34,16 +34,13 @@ class ShiftRegister {
 template <int Words>
 class ExponentRegister {
  public:
-  // The bit that the last `advance` reached.
-  bool bit() const { return bit_; }
+  // The first bit that `advance` has not passed.
+  bool next_bit() const { return ((words_.oldest() >> position_.to_uint()) & 1) != 0; }
 
   void step(bool load, Word word, bool advance) {
 #pragma HLS INLINE
     const bool used_up = advance && position_ == 0;
-    if (advance) {
-      bit_ = ((words_.oldest() >> position_.to_uint()) & 1) != 0;
-      --position_;
-    }
+    if (advance) --position_;
     if (load) position_ = 31;
     if (load || used_up) words_.push(load ? word : 0);
   }
@@ -51,7 +48,6 @@ class ExponentRegister {
  private:
   ShiftRegister<Words> words_;
   ap_uint<5> position_ = 0;
-  bool bit_ = false;
 };
 
 }  // namespace modmill

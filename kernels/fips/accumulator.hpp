@@ -64,28 +64,27 @@ class Accumulator {
   void step(Move move, const Addend& addend, Field field) {
 #pragma HLS INLINE
     const bool shift = move == Move::Shift;  // lines 10 and 17
-    const Digit low = shift ? Digit(sum_.high) : sum_.low;
-    const High high = shift ? High(sum_.high >> kWordBits) : sum_.high;
-    const auto low_sum = dual_field_add(low, Digit(addend.value), shift ? sum_.carry : addend.carry, field);
-    const auto high_sum = dual_field_add(high, High(addend.value >> kWordBits), !shift && sum_.carry, field);
-    Sum next = {low_sum, high_sum, low_sum[kWordBits]};
-    if (move == Move::Clear) next = {0, 0, false};
-    v0_ = next.low;
-    sum_ = other_jobs_.pass(next);
+    const bool saved = low_[kWordBits];
+    const Digit low = shift ? Digit(high_) : Digit(low_);
+    const High high = shift ? High(high_ >> kWordBits) : high_;
+    Low next_low = dual_field_add(low, Digit(addend.value), shift ? saved : addend.carry, field);
+    High next_high = dual_field_add(high, High(addend.value >> kWordBits), !shift && saved, field);
+    if (move == Move::Clear) next_low = next_high = 0;
+    v0_ = next_low;
+    low_ = other_lows_.pass(next_low);
+    high_ = other_highs_.pass(next_high);
   }
 
  private:
   // A column sums to less than 2s W^2, the carry from the column before included.
   using High = ap_uint<kWordBits + bits_for(2 * S::kWords - 1)>;
 
-  struct Sum {
-    Digit low;  // v0
-    High high;  // v2, v1
-    bool carry;
-  };
+  using Low = ap_uint<kWordBits + 1>;
 
-  Sum sum_ = {0, 0, false};
-  Delay<Sum, S::kJobs - 1> other_jobs_;
+  Low low_ = 0;    // the saved carry, and v0
+  High high_ = 0;  // v2 and v1
+  Delay<Low, S::kJobs - 1> other_lows_;
+  Delay<High, S::kJobs - 1> other_highs_;
   Digit v0_ = 0;
 };
 

@@ -45,20 +45,14 @@ class Core {
 
   void step(Word input) {
 #pragma HLS INLINE
-#pragma HLS ARRAY_PARTITION variable=exponents_ complete
     const Op op = instruction_.op;
     const bool idle = op == Op::Idle && !multiplier_.output().busy;
     const bool writes = op == Op::Load || op == Op::SetOne || op == Op::Clear;
     const bool exponent = writes && instruction_.operands.target == kExponent;
     const Word data = op == Op::Load ? input : op == Op::SetOne && word_ == 0 ? 1 : 0;
 
-    ap_uint<S::kJobs> bits = 0;
-  step_exponents:
-    for (int job = 0; job < S::kJobs; ++job) {
-#pragma HLS UNROLL
-      bits[job] = exponents_[job].bit();
-      exponents_[job].step(exponent && job_ == job, data, op == Op::NextBit);
-    }
+    const ap_uint<S::kJobs> bits = bits_;
+    if (exponent || op == Op::NextBit) step_exponents(exponent, data);
 
     Command command = Command::None;
     if (writes && !exponent) command = Command::Write;
@@ -83,6 +77,18 @@ class Core {
   }
 
  private:
+  // Loads a word of the current job's exponent, or moves every job to its next bit.
+  void step_exponents(bool load, Word data) {
+#pragma HLS INLINE
+#pragma HLS ARRAY_PARTITION variable=exponents_ complete
+  each_job:
+    for (int job = 0; job < S::kJobs; ++job) {
+#pragma HLS UNROLL
+      if (!load) bits_[job] = exponents_[job].next_bit();
+      exponents_[job].step(load && job_ == job, data, !load);
+    }
+  }
+
   typename S::WordIndex last_word(bool transfer) const {
 #pragma HLS INLINE
     if (!transfer || instruction_.operands.target == kInverse) return 0;
@@ -97,6 +103,7 @@ class Core {
   ap_uint<Multiplier::kReadClocks> storing_ = 0;  // which of the last clocks asked for a result word
   Multiplier multiplier_;
   ExponentRegister<S::kWords> exponents_[S::kJobs];
+  ap_uint<S::kJobs> bits_ = 0;  // each job's current exponent bit
 };
 
 }  // namespace fips

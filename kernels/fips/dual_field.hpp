@@ -54,12 +54,13 @@ class WordMultiplier {
     const Digit cross = cross_.pass(dsp_multiply(a0, b1));
     const Digit other_cross = other_cross_.pass(dsp_multiply(a1, b0));
 
-    const bool binary = field == Field::Binary;
-    const DoubleDigit polynomial = polynomial_.pass(binary ? carry_less_product(a, b) : DoubleDigit(0));
-    const DoubleDigit ends =
-        ends_.pass(binary ? polynomial : DoubleDigit(DoubleDigit(high) << kWordBits | low));
-    const Middle middle = middle_.pass(binary ? Middle(0) : Middle(cross + other_cross));
-    return product_.pass(ends + (DoubleDigit(middle) << kHalfBits));
+    DoubleDigit ends = DoubleDigit(high) << kWordBits | low;
+    Middle middle = cross + other_cross;
+    if (field == Field::Binary) {
+      ends = polynomial_.pass(carry_less_product(a, b));
+      middle = 0;
+    }
+    return product_.pass(ends_.pass(ends) + (DoubleDigit(middle_.pass(middle)) << kHalfBits));
   }
 
  private:

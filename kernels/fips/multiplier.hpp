@@ -12,10 +12,10 @@
 
 #include <cstdint>
 
-#include "common/consumer.hpp"
 #include "common/delay.hpp"
 #include "common/ram.hpp"
 #include "fips/accumulator.hpp"
+#include "fips/banks.hpp"
 #include "fips/dual_field.hpp"
 #include "fips/instruction.hpp"
 #include "fips/memories.hpp"
@@ -66,31 +66,47 @@ class Multiplier {
 
   Word trace() const {
     const typename S::Slot& slot = scan_.slot();
-    return (slot.lanes[0].left.to_uint() << 3 | static_cast<Word>(slot.lanes[0].term)) << 2 | turn_.to_uint();
+    return (slot.factors[0].left.to_uint() << 3 | static_cast<Word>(slot.control.terms[0])) << 2 |
+           turn_.to_uint();
   }
 
   void step(const Input& input) {
 #pragma HLS INLINE
-    const Names names(names_.data());
-    const bool bit = ((input.bits.to_uint() >> turn_.to_uint()) & 1) != 0;
-    tags_.push(tag(names, bit));
+    // Each job's route is looked up while the scan's stages fill, and then circulates.
+    const bool preparing = scanning_ && scan_.slot().control.move == Move::Clear;
+    const Route route = tags_.tap(S::kJobs - 1).route;
+    tags_.push({scan_.slot().control, preparing ? look_up_route(input.bits) : route});
+
+    const Digit v0 = accumulator_.v0();
+    const Digit quotient = multiply_and_add();
+    const Digit modulus_word = modulus_word_.pass(memories_.modulus_word());
 
     const Tag done = tags_.tap(S::kWriteAt);
-    const Digit v0 = accumulator_.v0();
-    const auto reduced =
-        subtractor_.pass(done.outcome, v0, modulus_word_.pass(memories_.modulus_word()), product_.field);
-    const Digit quotient = multiply_and_add();
-
-    const bool loading = input.command == Command::Write;
-    access(names, bit, loading ? loaded(input) : written_back(done, v0, quotient, reduced.difference));
+    const Tag before = tags_.tap(S::kWriteAt + S::kJobs);
+    const Outcome outcome = done.control.outcome;
+    const bool subtracted = before.control.outcome == Outcome::HighWord;
+    Write write = {false, kScratch, 0, 0, 0};
+    Rename rename = {false, 0, 0};
+    if (input.command == Command::Write) {
+      const Register target = input.operands.target;
+      write = {true, target, bank_of(input.job, Names::initial().row(target, false)), input.word, input.data};
+      rename = {target == kModulus, input.job, Names::initial().packed()};
+    } else if (subtracted) {
+      // A slot after M's word, and over a word of the target that no later column reads.
+      const bool keeps_m = outcome == Outcome::TopBit && !subtractor_.reduces(v0, product_.field);
+      write = {before.route.commits(), kScratch, before.route.target(), before.control.word,
+               subtractor_.difference()};
+      rename = {keeps_m && write.enable, job_of(write.bank), before.route.renamed()};
+    } else if (outcome != Outcome::Nothing) {
+      write = {true, kScratch, done.route.scratch(), done.control.word,
+               outcome == Outcome::Quotient ? quotient : v0};
+    }
+    if (subtracted || outcome != Outcome::Nothing) subtractor_.step(outcome, v0, modulus_word);
+    access(route, write);
 
     // Names are read a clock before their job's turn.
     const bool asked = input.command == Command::Read;
-    const bool new_job = loading && input.operands.target == kModulus;
-    const bool rename = done.outcome == Outcome::TopBit && done.commit && !reduced.reduces;
-    names_.step({(scanning_ && !finishing()) || asked, asked ? input.job : S::after(turn_)},
-                {new_job || rename, new_job ? input.job : Job(done.job),
-                 new_job ? Names::initial().packed() : Names::Packed(done.renamed)});
+    names_.step({preparing || asked, asked ? input.job : S::after(turn_)}, rename);
     control(input);
   }
 
@@ -98,95 +114,55 @@ class Multiplier {
   // From the last slot until its writes may be read. The core takes a clock of that to give a command.
   static constexpr int kDrainClocks = larger(S::kWriteAt + S::kDistance - 2, kReadClocks);
 
-  // What a slot carries down the pipeline.
+  // A RAM, because a loop runs from the names through the multipliers and the subtractor back to them.
+  using NameTable = Ram<Names::Packed::width, larger(S::kJobs, 2), S::kDistance, Storage::Lut>;
+  using Rename = typename NameTable::Write;
+
   struct Tag {
-    PerLane<Term> terms;
-    Move move;
-    Outcome outcome;
-    bool commit;  // the job wants this product
-    std::uint8_t job;
-    std::uint8_t word;
-    std::uint8_t scratch_row;
-    std::uint8_t target_row;
-    std::uint8_t renamed;  // the job's names if M is the result
+    Control control;
+    Route route;
   };
 
-  Tag tag(const Names& names, bool bit) const {
+  Route look_up_route(ap_uint<S::kJobs> bits) const {
 #pragma HLS INLINE
-    const typename S::Slot& slot = scan_.slot();
-    Tag tag = {};
-  tag_lanes:
-    for (int lane = 0; lane < kLanes; ++lane) {
-#pragma HLS UNROLL
-      tag.terms[lane] = slot.lanes[lane].term;
-    }
-    tag.move = slot.move;
-    tag.outcome = slot.outcome;
-    tag.commit = bit || !product_.only_if_bit;
-    tag.job = turn_;
-    tag.word = slot.word;
-    tag.scratch_row = names.scratch();
-    tag.target_row = names.row(product_.target, bit);
-    tag.renamed = names.swapping_scratch_with(product_.target, bit).packed();
-    return tag;
+    return {turn_, Names(names_.data()), product_, ((bits.to_uint() >> turn_.to_uint()) & 1) != 0};
   }
 
   // Clocks the arithmetic. Returns the low word of lane 0's product, in step with v0.
   Digit multiply_and_add() {
 #pragma HLS INLINE
-#pragma HLS ARRAY_PARTITION variable=lanes_ complete
-    const bool quotient = tags_.tap(S::kOperandsAt).terms[0] == Term::Quotient;
-    PerLane<DoubleDigit> products = {0, 0};
-  multiply_lanes:
-    for (int lane = 0; lane < kLanes; ++lane) {
-#pragma HLS UNROLL
-      const Digit right = lane == 0 && quotient ? memories_.inverse() : memories_.right(lane);
-      products[lane] = lanes_[lane].pass(memories_.left(lane), right, product_.field);
+    const bool quotient = tags_.tap(S::kOperandsAt).control.terms[0] == Term::Quotient;
+    const Digit right = quotient ? memories_.inverse() : memories_.right(0);
+    PerLane<DoubleDigit> products = {lanes_.first.pass(memories_.left(0), right, product_.field), 0};
+    if (kLanes == 2) {
+      products.second =
+          lanes_.second.pass(memories_.left(kLanes - 1), memories_.right(kLanes - 1), product_.field);
     }
-    const Addend addend = adder_.pass(products, tags_.tap(S::kProductAt).terms, product_.field);
-    accumulator_.step(tags_.tap(S::kSumAt).move, addend, product_.field);
-    return quotient_.pass(products[0]);
+    const Addend addend = adder_.pass(products, tags_.tap(S::kProductAt).control.terms, product_.field);
+    accumulator_.step(tags_.tap(S::kSumAt).control.move, addend, product_.field);
+    return quotient_.pass(products.first);
   }
 
-  static Write loaded(const Input& input) {
-#pragma HLS INLINE
-    const Register target = input.operands.target;
-    return {true, target, input.job, Names::initial().row(target, false), input.word, input.data};
-  }
-
-  // A word of M - N is written a slot after that of M, over a word of the target that no later column reads.
-  Write written_back(const Tag& done, Digit v0, Digit quotient, Digit difference) const {
-#pragma HLS INLINE
-    const Tag before = tags_.tap(S::kWriteAt + S::kJobs);
-    if (before.outcome == Outcome::HighWord) {
-      return {before.commit, kScratch, before.job, before.target_row, before.word, difference};
-    }
-    const bool enable = done.outcome != Outcome::Nothing && done.outcome != Outcome::TopBit;
-    return {enable,           kScratch,  done.job,
-            done.scratch_row, done.word, done.outcome == Outcome::Quotient ? quotient : v0};
-  }
-
-  void access(const Names& names, bool bit, const Write& write) {
+  void access(Route route, const Write& write) {
 #pragma HLS INLINE
     const typename S::Slot& slot = scan_.slot();
-    PerLane<Read> lefts = {};
-    PerLane<Read> rights = {};
   address_lanes:
     for (int lane = 0; lane < kLanes; ++lane) {
 #pragma HLS UNROLL
-      const typename S::Factors& factors = slot.lanes[lane];
-      const bool used = factors.term != Term::None;
-      const bool operands = factors.term == Term::Operands || factors.term == Term::Doubled;
-      lefts[lane] = {used, turn_, operands ? names.row(product_.left, bit) : names.scratch(), factors.left};
-      rights[lane] = {used, turn_, operands ? names.row(product_.right, bit) : Names::fixed(), factors.right};
+      const Term term = slot.control.terms[lane];
+      const bool used = term != Term::None;
+      const bool operands = term == Term::Operands || term == Term::Doubled;
+      Read left = {used, operands ? route.left() : route.scratch(), slot.factors[lane].left};
+      const Read right = {used, operands ? route.right() : route.modulus(), slot.factors[lane].right};
+      if (lane == 0 && reading_)
+        left = {true, bank_of(read_job_, Names(names_.data()).row(kR0, false)), read_word_};
+      memories_.step_lane(lane, left, right, write);
     }
-    if (reading_) lefts[0] = {true, read_job_, names.row(kR0, false), read_word_};
     const Tag early = tags_.tap(S::kSumAt - S::kTiming);
-    const Read modulus = {early.outcome == Outcome::HighWord, early.job, Names::fixed(), early.word};
-    memories_.step(lefts, rights, slot.lanes[0].term == Term::Quotient, modulus, write);
+    memories_.step_key(
+        {slot.control.terms[0] == Term::Quotient, route.modulus(), 0},
+        {early.control.outcome == Outcome::HighWord, early.route.modulus(), early.control.word}, write);
   }
-
-  bool finishing() const { return turn_ == S::kJobs - 1 && scan_.slot().outcome == Outcome::TopBit; }
 
   void control(const Input& input) {
 #pragma HLS INLINE
@@ -197,8 +173,10 @@ class Multiplier {
       scanning_ = true;
       turn_ = S::kJobs - 1;
     } else {
-      if (finishing()) scanning_ = false;
-      if (turn_ == S::kJobs - 1) scan_.advance(input.last_word, product_.equal);
+      if (turn_ == S::kJobs - 1) {
+        if (scan_.slot().control.outcome == Outcome::TopBit) scanning_ = false;
+        scan_.advance(input.last_word, product_.equal);
+      }
       turn_ = S::after(turn_);
     }
     if (was_scanning || input.command != Command::None) {
@@ -220,11 +198,10 @@ class Multiplier {
   WordIndex read_word_ = 0;
 
   Scan<Build> scan_;
-  // A RAM, because a loop runs from the names through the multipliers and the subtractor back to them.
-  Ram<4, larger(S::kJobs, 2), S::kDistance, Storage::Lut> names_;
+  NameTable names_;
   Memories<Build> memories_;
   Lane<Tag, S::kWriteAt + S::kJobs> tags_;
-  WordMultiplier<S::kTiming> lanes_[kLanes];
+  PerLane<WordMultiplier<S::kTiming>> lanes_;
   TermAdder<Build> adder_;
   Accumulator<Build> accumulator_;
   Delay<Digit, S::kWriteAt - S::kProductAt> quotient_;

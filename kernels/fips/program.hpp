@@ -97,9 +97,9 @@ constexpr void wipe(Code& run, int jobs) {
   run(clear(kScratch));
   run(next_job());
   run.end();
-  // Zeros flush the exponent bits and every pipeline register.
+  // Zeros flush the exponent bits and every pipeline register. The DSPs run in either field.
   run(next_bit());
-  run(multiply(kR0, kR0, kR1));
+  run(multiply(kR0, kR0, kR1, Field::Binary));
   run.finish();
 }
 

@@ -28,8 +28,8 @@ class Scan {
 
   void reset() {
     running_ = false;
-    placed_.move = chosen_.move = slot_.move = Move::Clear;
-    slot_.outcome = Outcome::Nothing;
+    placed_.move = chosen_.move = Move::Clear;
+    slot_.control = {};
   }
 
   // Its move is Clear between products.
@@ -184,23 +184,26 @@ class Scan {
     const Column& column = chosen.column;
     const bool active = chosen.move != Move::Clear;
     Slot slot = {};
+    Control& control = slot.control;
   pair_lanes:
     for (int lane = 0; lane < kLanes; ++lane) {
 #pragma HLS UNROLL
       const Index index = chosen.indices[lane];
       Term term = chosen.terms[lane];
       if (term == Term::Operands) term = operand_term(column, index, equal);
-      slot.lanes[lane] = {active ? term : Term::None, column.i - index,
-                          term == Term::Cancel ? Index(0) : index};
+      control.terms[lane] = active ? term : Term::None;
+      slot.factors[lane] = {column.i - index, term == Term::Cancel ? Index(0) : index};
     }
-    slot.move = chosen.move;
+    control.move = chosen.move;
     const bool low = column.part == Part::First || column.part == Part::Low;
     if (active && chosen.closes) {
-      slot.outcome = low ? Outcome::LowWord : column.part == Part::Last ? Outcome::TopBit : Outcome::HighWord;
-      slot.word = low ? column.i : Index(column.first - 1);
+      control.outcome = low                         ? Outcome::LowWord
+                        : column.part == Part::Last ? Outcome::TopBit
+                                                    : Outcome::HighWord;
+      control.word = typename S::WordIndex(low ? column.i : Index(column.first - 1));
     } else {
-      slot.outcome = slot.lanes[0].term == Term::Quotient ? Outcome::Quotient : Outcome::Nothing;
-      slot.word = slot.lanes[0].left;
+      control.outcome = control.terms[0] == Term::Quotient ? Outcome::Quotient : Outcome::Nothing;
+      control.word = slot.factors[0].left;
     }
     return slot;
   }

@@ -47,6 +47,14 @@ enum class Outcome : std::uint8_t {
   TopBit,    // line 19: m_s, which decides the final subtraction
 };
 
+// What follows a slot down the pipeline.
+struct Control {
+  PerLane<Term> terms;
+  Move move;
+  Outcome outcome;
+  std::uint8_t word;  // which word the outcome is
+};
+
 template <class Build>
 struct Signals {
   static constexpr int kLanes = Build::params().multipliers;
@@ -66,22 +74,20 @@ struct Signals {
   static constexpr int kGapSlots = ceil_div(kWriteAt + kDistance, kJobs);
 
   static constexpr int kWordIndexBits = bits_for(kWords - 1);
+  static_assert(kWordIndexBits <= 8, "Control::word is a byte");
   using WordIndex = ap_uint<kWordIndexBits>;
   using Job = ap_uint<bits_for(kJobs - 1)>;
 
   static Job after(Job job) { return job == kJobs - 1 ? Job(0) : Job(job + 1); }
 
   struct Factors {
-    Term term;
     WordIndex left;   // j, of a or m
     WordIndex right;  // i - j, of b or n
   };
 
   struct Slot {
-    PerLane<Factors> lanes;
-    Move move;
-    Outcome outcome;
-    WordIndex word;  // which word the outcome is
+    Control control;
+    PerLane<Factors> factors;
   };
 };
 

@@ -16,24 +16,27 @@ class Subtractor {
   using S = Signals<Build>;
 
  public:
-  struct Result {
-    Digit difference;  // of this job's previous slot
-    bool reduces;      // at TopBit: M >= N, in a prime field
-  };
+  // Of this job's last step.
+  Digit difference() const { return difference_; }
 
-  Result pass(Outcome outcome, Digit v0, Digit modulus_word, Field field) {
+  // Whether M >= N in a prime field, once v0 is m_s.
+  bool reduces(Digit v0, Field field) const { return field == Field::Prime && (v0[0] || !borrow_); }
+
+  // For every job of a slot, or for none: the jobs' registers form a ring.
+  void step(Outcome outcome, Digit v0, Digit modulus_word) {
 #pragma HLS INLINE
-    const bool borrow = borrow_;
-    const ap_uint<kWordBits + 1> sum = v0 + Digit(~modulus_word) + ap_uint<1>(!borrow);
-    const bool next = outcome == Outcome::HighWord ? !sum[kWordBits] : outcome != Outcome::LowWord && borrow;
-    borrow_ = other_jobs_.pass(next);
-    return {difference_.pass(sum), field == Field::Prime && (v0[0] || !borrow)};
+    const ap_uint<kWordBits + 1> sum = v0 + Digit(~modulus_word) + ap_uint<1>(!borrow_);
+    const bool borrow =
+        outcome == Outcome::HighWord ? !sum[kWordBits] : outcome != Outcome::LowWord && borrow_;
+    borrow_ = other_borrows_.pass(borrow);
+    difference_ = other_differences_.pass(sum);
   }
 
  private:
   bool borrow_ = false;
-  Delay<bool, S::kJobs - 1> other_jobs_;
-  Delay<Digit, S::kJobs> difference_;
+  Delay<bool, S::kJobs - 1> other_borrows_;
+  Digit difference_ = 0;
+  Delay<Digit, S::kJobs - 1> other_differences_;
 };
 
 }  // namespace fips

@@ -71,6 +71,7 @@ class Core {
     }
     leading_zeros_ = kWords * kWordBits - length_;
     if (op == Op::ReadLength) length_ = received;
+    if (op == Op::NextBit) bit_ = exponent_.next_bit();
     exponent_.step(op == Op::ReadExponent, received, op == Op::NextBit);
 
     const bool take = idle && sequencer_.ready();
@@ -104,7 +105,7 @@ class Core {
            (op == Op::ReadLength || op == Op::ReadExponent || (op == Op::Receive && in_operand_));
   }
 
-  bool is_r1(Register name) const { return name == kR1 || name == (exponent_.bit() ? kRBit : kRNotBit); }
+  bool is_r1(Register name) const { return name == kR1 || name == (bit_ ? kRBit : kRNotBit); }
 
   // Clocks R0 or R1, and returns the word that it takes.
   Word pass(ShiftRegister<kWords>& words, bool r1, bool turns,
@@ -136,6 +137,7 @@ class Core {
   Count length_ = 0;  // of the modulus, in bits
   Count leading_zeros_ = 0;
   ExponentRegister<kWords> exponent_;
+  bool bit_ = false;
   ShiftRegister<kWords> r0_, r1_;
   Multiplier multiplier_;
   bool product_waits_ = false;
