@@ -36,7 +36,7 @@ class Wide {
 
   void rotate_left() {
 #pragma HLS INLINE
-    const ap_uint<1> wrapped = top_bit();
+    const Limb wrapped = top_bit();
   rotate_limbs:
     for (int i = Limbs - 1; i >= 0; --i) {
 #pragma HLS UNROLL
