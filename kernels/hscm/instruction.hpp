@@ -53,8 +53,8 @@ enum Register : std::uint8_t {
   kNowhere,
 };
 
-// A set of sides.
-enum Sides : std::uint8_t { kSideP = 1, kSideQ = 2, kBothSides = 3 };
+// A set of sides, a bit for each.
+enum Sides : std::uint8_t { kNeitherSide, kSideP, kSideQ, kBothSides };
 
 // Where operand b comes from.
 enum class From : std::uint8_t {
