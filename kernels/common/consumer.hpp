@@ -15,9 +15,10 @@
 #define MODMILL_ASSERT(condition, message) ((condition) ? static_cast<void>(0) : throw std::logic_error(message))
 #endif
 
-// Marks the step() of a class that the open flow keeps as a Verilog module of its own.
+// Marks the step() of a class that the open flow keeps as a Verilog module of its own. The translator finds
+// the mark, and Ram's, by the name of the section.
 #ifdef MODMILL_OPEN_FLOW
-#define MODMILL_MODULE __attribute__((noinline))
+#define MODMILL_MODULE __attribute__((section("modmill_module")))
 #else
 #define MODMILL_MODULE
 #endif

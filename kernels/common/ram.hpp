@@ -35,6 +35,12 @@ class Ram {
 
   Data data() const { return data_; }
 
+#ifdef MODMILL_OPEN_FLOW
+  // The translator writes the RAM itself, in the form that synthesis tools recognise.
+  __attribute__((section("modmill_ram"))) void step(const Read& read, const Write& write) {}
+
+ private:
+#else
   void step(const Read& read, const Write& write) {
 #pragma HLS INLINE
 #pragma HLS DEPENDENCE variable=words_ inter RAW distance=Distance true
@@ -83,6 +89,7 @@ class Ram {
   Data words_[Depth];  // an initialiser would become a clearing loop
 #else
   Data words_[Depth] = {};
+#endif
 #endif
   Data data_ = 0;
 };
