@@ -41,6 +41,7 @@ class Frame:
     function: Function
     values: dict[str, Node]
     scope: str  # the object that it works on, which prefixes the names of its variables
+    on_dsp: bool = False  # inside dsp_multiply(), whose logic belongs to the line that calls it
     waiting: dict[int, list[Path]] = field(default_factory=dict)
 
 
@@ -87,6 +88,7 @@ class Interpreter:
             if "byval" in parameter.attributes:
                 argument = self._copy(argument, self.program.pointee(parameter))
             frame.values[str(parameter.value)] = argument
+        frame.on_dsp = "dsp_multiply" in function.name or bool(self._stack and self._stack[-1].on_dsp)
         if function.subprogram and "%this" in frame.values:
             key = (frame.values["%this"].value, self.source.owner(function))
             frame.scope = self.object_names.get(key, frame.scope)
@@ -135,7 +137,7 @@ class Interpreter:
         logic, values, handlers = self.logic, frame.values, self._handlers
         operands: list[Node] = []
         for instruction in block:
-            if instruction.location:
+            if instruction.location and not frame.on_dsp:
                 logic.location = instruction.location
             if instruction.opcode == "phi":
                 continue
@@ -234,7 +236,7 @@ class Interpreter:
         if count:
             raise UnsupportedError("an array needs a constant length")
         frame, kind = self._stack[-1], instruction.operands[0].type
-        name = frame.function.variables.get(instruction.result)
+        name = None if frame.on_dsp else frame.function.variables.get(instruction.result)
         variable = Object(kind.size, kind.scalars, join(frame.scope, self.source.name(name)) if name else "")
         return self.logic.const(64, self.memory.allocate(variable))
 
@@ -279,8 +281,7 @@ class Interpreter:
     def _multiply(self, _: Instruction, operands: list[Node]) -> Node:
         """Outside dsp_multiply(), a constant factor becomes shifts and adds."""
         a, b = sorted(operands, key=lambda operand: operand.op == "const")
-        on_dsp = any("dsp_multiply" in frame.function.name for frame in self._stack)
-        if b.op == "const" and a.op != "const" and not on_dsp:
+        if b.op == "const" and a.op != "const" and not self._stack[-1].on_dsp:
             return self.logic.scale(a, b.signed_value)
         return self.logic.arithmetic("mul", *operands)
 

@@ -12,7 +12,7 @@ _CONSTANT_WORDS = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0, "unde
 _OPENING, _CLOSING = {"(", "[", "{", "<{"}, {")", "]", "}", "}>"}
 
 
-class TranslationError(Exception):
+class TranslationError(ValueError):
     """Source that has no meaning as clocked hardware. The message starts with its file and line."""
 
 

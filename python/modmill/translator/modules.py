@@ -31,6 +31,7 @@ class Register:
 @dataclass(eq=False)
 class Instance:
     name: str
+    location: str
     module: Module
     inputs: dict[Node, Node] = field(default_factory=dict)  # our logic, by the module's input
     outputs: dict[Node, Node] = field(default_factory=dict)  # our `port` node, by the module's logic
@@ -233,7 +234,7 @@ class Design:
             members, name = len(state.fields), path
         if first not in parent.instances:
             module = self._build(function, parent.starts[first : first + members])
-            parent.instances[first] = Instance(name, module), memory.allocate(Object(0, {}), lasting=True)
+            parent.instances[first] = Instance(name, caller, module), memory.allocate(Object(0, {}), lasting=True)
             memory.cells[parent.instances[first][1]] = logic.false
         logic.location = caller
         instance, address = parent.instances[first]

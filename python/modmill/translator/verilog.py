@@ -7,7 +7,7 @@ _w for wires, _u for instances.
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import PurePath
 
 from modmill.translator.logic import Node
@@ -118,11 +118,11 @@ class ModuleWriter:
                     declarations.append(f"wire {_range(self._bits[node])}{self._wires[node]};")
 
         roots = [node for node, _ in self.outputs]
-        roots += (node for r in self._registers for node in (r.next, r.enable, r.enable))
+        roots += (node for r in self._registers for node in (r.next, r.enable))
         roots += (actual for i in self.instances for port, actual in i.inputs.items() if port in self._bits)
         wires = [line for node in self._name_wires(roots) for line in self._wire(node)]
         instances = [self._instance(instance, writers[instance.module]) for instance in self.instances]
-        return [declarations, wires, *instances, self._always()]
+        return [declarations, wires, *instances, list(map(self._always, self._registers))]
 
     def _name_wires(self, roots: list[Node]) -> list[Node]:
         """Operators get a wire, but small nameless ones that are used once stay inside their user."""
@@ -213,36 +213,25 @@ class ModuleWriter:
         lines = ",\n".join(["  .clk(clk), .rst(rst)", *(f"  .{port}({actual})" for port, actual in pairs)])
         return [f"{child.name} {self.instances[instance]} (", *lines.splitlines(), ");"]
 
-    def _always(self) -> list[str]:
-        """Later assignments win, so the reset comes last."""
-        loads: dict[Node, list[Register]] = defaultdict(list)
-        for register in self._registers:
-            loads[register.enable].append(register)
-        groups = [
-            (self._text(enable), [(r.node, self._text(r.next, self.width(r.node))) for r in registers])
-            for enable, registers in loads.items()
-        ]
-        resets = [(r.node, r.start[1]) for r in self._registers]
-        groups.append(("rst", [(n, _literal(self.width(n), value)) for n, value in resets if value is not None]))
-        lines = []
-        for condition, assignments in groups:
-            statements = [f"{self._wires[node]} <= {text};" for node, text in assignments]
-            if condition == _literal(1, 1):
-                lines += statements
-            elif len(statements) > 1:
-                lines += (f"if ({condition}) begin", *(f"  {statement}" for statement in statements), "end")
-            else:
-                lines += (f"if ({condition}) {statement}" for statement in statements)
-        return ["always @(posedge clk) begin", *(f"  {line}" for line in lines), "end"] if lines else []
+    def _always(self, register: Register) -> str:
+        """One block a register: Yosys takes quadratic time over a block that assigns many."""
+        name, bits, reset = self._wires[register.node], self.width(register.node), register.start[1]
+        statement = f"{name} <= {self._text(register.next, bits)};"
+        if register.enable is not self._logic.true:
+            statement = f"if ({self._text(register.enable)}) {statement}"
+        if reset is not None:
+            statement = f"if (rst) {name} <= {_literal(bits, reset)}; else {statement}"
+        return f"always @(posedge clk) {statement}"
 
 
-def write(design: Design, top: str) -> tuple[str, list[ModuleWriter]]:
+def write(design: Design, top: str) -> tuple[str, dict[Module, ModuleWriter]]:
     """The text, and the modules in it. Their names start with that of the top."""
     usage, names, writers = Usage(design), _Names(), {}
     for module in design.modules:
         if module is design.top or usage.instances[module]:
-            stem = f"ram_{module.ram['Depth']}x{usage.bits[module.before[0]]}" if module.ram else module.name
-            stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", stem).lower()
+            stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", module.name).lower()
+            if module.ram:
+                stem += f"_{module.ram['Depth']}x{usage.bits[module.before[0]]}"
             name = top if module is design.top else names.new(join(top, stem), "")
             writers[module] = ModuleWriter(design, usage, module, name)
-    return "\n".join(writer.write(writers) for writer in writers.values()), list(writers.values())
+    return "\n".join(writer.write(writers) for writer in writers.values()), writers

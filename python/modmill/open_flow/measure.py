@@ -1,0 +1,59 @@
+"""The open flow's report on one build: Yosys's figures, the simulator's cycles, and the project's record of both."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from modmill import catalogue
+from modmill.open_flow import cache, synthesis, tools, translation
+from modmill.reports import Report
+
+
+def measure(build: catalogue.Build, unit: str = "core") -> Report:
+    """Area and cell delay. `details["verilog_digest"]` changes whenever the logic does."""
+    translated = translation.translate(build, unit)
+    report = synthesis.synthesize(translated)
+    details = report.details | {"verilog_digest": cache.digest([translated.logic])}
+    return replace(report, spec=build.spec, unit=unit, details=details)
+
+
+def with_cycles(report: Report, build: catalogue.Build, operand_bits: int) -> Report:
+    """Add what `modmill bench` counts on the `sim` device, for operands of that width."""
+    program = os.environ.get("MODMILL") or Path(sys.argv[0]).with_name("modmill")
+    if not Path(program).is_file():
+        raise tools.ToolError(f"{program} is not built (run make, or set MODMILL to its path)")
+    options = ["--kernel", build.spec, "--operand-bits", str(operand_bits), "--device", "sim"]
+    counted = json.loads(tools.run([program, "bench", *options, "--allow-variable-time", "--json"]))
+    extras = {name: counted.get(name) for name in ("latency_cycles_per_product", "group_jobs")}
+    return replace(
+        report,
+        latency_cycles=counted.get("latency_cycles"),
+        cycles_per_op=counted.get("cycles_per_op"),
+        cycles_per_product=counted.get("cycles_per_product"),
+        details=report.details | extras | {"operand_bits": operand_bits, "cycles_source": "C simulation"},
+    )
+
+
+def record(report: Report, kernel: str) -> Path:
+    """Put the report in the kernel's measured.json, in place of an earlier one of the same thing."""
+
+    def subject(entry: Report) -> tuple[str, ...]:
+        return (entry.source, str(entry.spec), str(entry.unit), str(entry.details.get("operand_bits")))
+
+    path = catalogue.KERNELS / kernel / "measured.json"
+    earlier = map(Report.from_json, json.loads(path.read_bytes())) if path.exists() else ()
+    details = {name: value for name, value in report.details.items() if name not in ("parts", "slowest_paths")}
+    entries = {subject(entry): entry for entry in (*earlier, replace(report, path=None, details=details))}
+    write_whole(path, json.dumps([entries[key].to_json() for key in sorted(entries)], indent=2) + "\n")
+    return path
+
+
+def write_whole(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
