@@ -6,9 +6,9 @@
 
 #include <new>
 
-#define MODMILL_TOP(Top)                                           \
-  extern "C" {                                                     \
-  auto modmill_step = &Top::step;                                  \
-  void modmill_construct(void* place) { new (place) Top; }         \
+#define MODMILL_TOP(Top)                                             \
+  extern "C" {                                                       \
+  auto modmill_step = &Top::step;                                    \
+  void modmill_construct(void* place) { new (place) Top; }           \
   void modmill_reset(void* top) { static_cast<Top*>(top)->reset(); } \
   }

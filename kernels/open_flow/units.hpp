@@ -7,7 +7,8 @@
 namespace modmill {
 namespace open_flow {
 
-// A core between two ready/valid streams. It advances on the clocks on which both of its transfers can happen.
+// A core between two ready/valid streams. It advances on the clocks on which both of its transfers can
+// happen.
 template <class Core>
 class CoreUnit {
  public:

@@ -27,7 +27,9 @@ def _list(arguments: argparse.Namespace) -> int:
     for name, entry in entries.items():
         table = Table("parameter", "default", "values", "meaning", box=box.SIMPLE)
         for parameter, rule in entry["parameters"].items():
-            others = "".join(f"\n{profile}: {rule[profile]}" for profile in ("xc7", "vitis") if profile in rule)
+            others = "".join(
+                f"\n{profile}: {rule[profile]}" for profile in ("xc7", "vitis") if profile in rule
+            )
             values = ", ".join(rule["choices"]) if "choices" in rule else f"{rule['min']} to {rule['max']}"
             table.add_row(parameter, f"{rule['default']}{others}", values, rule["help"])
         console.print(f"{name}: {entry['summary']}", table)
@@ -35,7 +37,9 @@ def _list(arguments: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="modmill-hls", description="Flows and reports for modmill's kernels.")
+    parser = argparse.ArgumentParser(
+        prog="modmill-hls", description="Flows and reports for modmill's kernels."
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     listing = commands.add_parser("list", help="show the kernels and their parameters")
     listing.add_argument("kernel", nargs="?", metavar="KERNEL")

@@ -29,7 +29,9 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     for parser in (synth, verilog):
         parser.add_argument("spec", metavar="SPEC", help="a kernel and its parameters, such as batch:pes=15")
         size = parser.add_mutually_exclusive_group()
-        size.add_argument("--bits", type=int, metavar="N", help="of the RSA modulus; operands are half as wide")
+        size.add_argument(
+            "--bits", type=int, metavar="N", help="of the RSA modulus; operands are half as wide"
+        )
         size.add_argument("--operand-bits", type=int, metavar="N", help="as the papers count")
         parser.add_argument("--unit", choices=translation.UNITS, default="core")
         parser.add_argument(
@@ -66,7 +68,9 @@ def _write_verilog(build: catalogue.Build, unit: str, folder: Path) -> Path:
     translated = translation.translate(build, unit)
     name = f"{build.kernel}-{build['operand_bits']}-{zlib.crc32(build.spec.encode()):08x}"
     path = folder / name / f"{translated.top}.v"
-    measure.write_whole(path, f"// {build.spec}\n// Translated from the C++ by modmill-hls.\n\n{translated.text}")
+    measure.write_whole(
+        path, f"// {build.spec}\n// Translated from the C++ by modmill-hls.\n\n{translated.text}"
+    )
     return path
 
 

@@ -46,7 +46,9 @@ def record(report: Report, kernel: str) -> Path:
 
     path = catalogue.KERNELS / kernel / "measured.json"
     earlier = map(Report.from_json, json.loads(path.read_bytes())) if path.exists() else ()
-    details = {name: value for name, value in report.details.items() if name not in ("parts", "slowest_paths")}
+    details = {
+        name: value for name, value in report.details.items() if name not in ("parts", "slowest_paths")
+    }
     entries = {subject(entry): entry for entry in (*earlier, replace(report, path=None, details=details))}
     write_whole(path, json.dumps([entries[key].to_json() for key in sorted(entries)], indent=2) + "\n")
     return path

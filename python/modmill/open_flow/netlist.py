@@ -53,7 +53,9 @@ class Netlist:
         self._translation = translation
         self._cells = []
         for name, cell in module["cells"].items():
-            nets = {port: [b for b in bits if isinstance(b, int)] for port, bits in cell["connections"].items()}
+            nets = {
+                port: [b for b in bits if isinstance(b, int)] for port, bits in cell["connections"].items()
+            }
             inputs = {port: bits for port, bits in nets.items() if cell["port_directions"][port] == "input"}
             outputs = [bit for port, bits in nets.items() if port not in inputs for bit in bits]
             self._cells.append(Cell(name, cell["type"], inputs, outputs))
@@ -96,7 +98,11 @@ class Netlist:
         for cell in self._cells:
             if not cell.name.startswith(tuple(self._translation.ultra_rams)):
                 resource, amount = costs[cell.kind]
-                part = parts[self._part(cell.name) if "." in cell.name else owners.get(self._labels.get(cell, ""), "(ports)")]
+                part = parts[
+                    self._part(cell.name)
+                    if "." in cell.name
+                    else owners.get(self._labels.get(cell, ""), "(ports)")
+                ]
                 part[resource] += amount
                 part["lut"] += amount if resource in ("logic_lut", "srl", "lutram") else 0
         for path, blocks in self._translation.ultra_rams.items():
@@ -118,7 +124,12 @@ class Netlist:
             if len(paths) < _PATHS and (family := re.sub(r"\d+", "", name)) not in paths:
                 start, kinds = self._trace(bit)
                 through = [f"{len(list(run))} x {kind}".removeprefix("1 x ") for kind, run in groupby(kinds)]
-                paths[family] = {"ns": time / 1000, "from": start, "to": name, "cells": [*through, f"{cell.kind}.{port}"]}
+                paths[family] = {
+                    "ns": time / 1000,
+                    "from": start,
+                    "to": name,
+                    "cells": [*through, f"{cell.kind}.{port}"],
+                }
         return list(paths.values())
 
     def _trace(self, bit: int) -> tuple[str, list[str]]:
@@ -126,7 +137,9 @@ class Netlist:
         kinds: list[str] = []
         while cell := self._drivers.get(bit):
             kinds.insert(0, re.sub(r"^(LUT\d|INV)$", "LUT", cell.kind))
-            earlier = [b for bits in cell.inputs.values() for b in bits if self._arrivals[b] < self._arrivals[bit]]
+            earlier = [
+                b for bits in cell.inputs.values() for b in bits if self._arrivals[b] < self._arrivals[bit]
+            ]
             if not cell.combinational or not earlier:
                 return self._labels.get(cell, cell.name), kinds
             bit = max(earlier, key=self._arrivals.__getitem__)

@@ -58,7 +58,9 @@ def synthesize(translation: Translation) -> Report:
     if untimed := re.search(r".*(has no \(\* sta_arrival|no timing arcs).*", log):
         raise tools.ToolError(f"Yosys could not time the whole design: {untimed[0]}")
     latest = re.search(r"Latest arrival time in '.*' is (\d+)", log)
-    netlist = Netlist(json.loads((folder / "timed.json").read_bytes())["modules"][translation.top], translation)
+    netlist = Netlist(
+        json.loads((folder / "timed.json").read_bytes())["modules"][translation.top], translation
+    )
     parts = netlist.area()
     total = sum(parts.values(), Counter[str]())
     return Report(

@@ -32,7 +32,9 @@ def run(command: Sequence[str | Path], folder: Path | None = None) -> str:
     """What the command prints."""
     name = Path(command[0]).name
     try:
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+        result = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, errors="replace", check=False
+        )
     except FileNotFoundError:
         raise ToolError(f"{command[0]} is not installed") from None
     if result.returncode != 0:

@@ -20,7 +20,13 @@ _URAM_WORDS, _URAM_BITS = 4096, 72
 # No optimisation: the logic keeps the shape of the source, and clang invents no operator. The stand-in's
 # functions stay calls without debug information, so that their logic is located at the kernel's line.
 _FLAGS = (
-    *("--target=x86_64-unknown-linux-gnu", "-std=c++14", "-O0", "-DMODMILL_OPEN_FLOW", "-Dalways_inline=nodebug"),
+    *(
+        "--target=x86_64-unknown-linux-gnu",
+        "-std=c++14",
+        "-O0",
+        "-DMODMILL_OPEN_FLOW",
+        "-Dalways_inline=nodebug",
+    ),
     *("-fno-exceptions", "-fno-threadsafe-statics", "-fno-discard-value-names", "-w"),
 )
 _EMIT = ("-g", "-fstandalone-debug", "-fdebug-compilation-dir=.", "-S", "-emit-llvm")
@@ -56,7 +62,15 @@ def _clang(source: str, includes: Sequence[Path], *options: str) -> str:
     folders = [*includes, catalogue.KERNELS, catalogue.KERNELS / "standin"]
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "top.cpp").write_text(source, encoding="utf-8")
-        command = [*tools.clang(), *_FLAGS, *(f"-I{folder}" for folder in folders), *options, "top.cpp", "-o", "-"]
+        command = [
+            *tools.clang(),
+            *_FLAGS,
+            *(f"-I{folder}" for folder in folders),
+            *options,
+            "top.cpp",
+            "-o",
+            "-",
+        ]
         return tools.run(command, Path(scratch))
 
 
@@ -66,7 +80,9 @@ def elaborate(source: str, includes: Sequence[Path] = ()) -> Design:
 
 def translate_source(source: str, top: str, includes: Sequence[Path] = ()) -> Translation:
     def make(folder: Path) -> None:
-        (folder / "translation.json").write_text(json.dumps(vars(_describe(elaborate(source, includes), top))))
+        (folder / "translation.json").write_text(
+            json.dumps(vars(_describe(elaborate(source, includes), top)))
+        )
 
     own_code = [Path(__file__), *sorted(Path(translator.__file__).parent.glob("*.py"))]
     inputs = [top, _clang(source, includes, "-E"), tools.version("ziglang"), *own_code]

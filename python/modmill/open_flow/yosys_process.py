@@ -23,10 +23,11 @@ def main() -> None:
         variant = library_cell.derive(design, cell.parameters, False) if cell.parameters else cell.type
         if variant.str() not in by_variant:
             by_variant[variant.str()] = {
-                chunk.wire.name.str()[1:]: rule.parameters["\\T_LIMIT_MAX"].as_int()
+                rule.getPort("\\SRC").as_chunk().wire.name.str()[1:]: rule.parameters[
+                    "\\T_LIMIT_MAX"
+                ].as_int()
                 for rule in design.module(variant).cells_.values()
                 if rule.type.str() == "$specrule"
-                for chunk in rule.getPort("\\SRC").chunks()
             }
         setups[cell.name.str().removeprefix("\\")] = by_variant[variant.str()]
     Path("setups.json").write_text(json.dumps(setups))

@@ -41,7 +41,8 @@ class Frame:
     function: Function
     values: dict[str, Node]
     scope: str  # the object that it works on, which prefixes the names of its variables
-    on_dsp: bool = False  # inside dsp_multiply(), whose logic belongs to the line that calls it
+    on_dsp: bool = False  # inside dsp_multiply()
+    visible: bool = True  # the logic of a library function belongs to the line that calls it
     waiting: dict[int, list[Path]] = field(default_factory=dict)
 
 
@@ -51,7 +52,9 @@ class Interpreter:
         self.logic = Logic()
         self.memory = Memory(self.logic)
         self.object_names: dict[tuple[int, str], str] = {}  # by address and class
-        self.indexed: list[tuple[int, int, str]] = []  # address, length and line of arrays that a signal indexes
+        self.indexed: list[
+            tuple[int, int, str]
+        ] = []  # address, length and line of arrays that a signal indexes
         self._call_module = call_module
         self._stack: list[Frame] = []
         self._constants: dict[str, Node] = {}
@@ -89,7 +92,8 @@ class Interpreter:
                 argument = self._copy(argument, self.program.pointee(parameter))
             frame.values[str(parameter.value)] = argument
         frame.on_dsp = "dsp_multiply" in function.name or bool(self._stack and self._stack[-1].on_dsp)
-        if function.subprogram and "%this" in frame.values:
+        frame.visible = not frame.on_dsp and self.source.is_kernel(function.subprogram)
+        if frame.visible and "%this" in frame.values:
             key = (frame.values["%this"].value, self.source.owner(function))
             frame.scope = self.object_names.get(key, frame.scope)
         self._stack.append(frame)
@@ -110,7 +114,9 @@ class Interpreter:
             exits = self._run_block(frame, blocks[block], conditions)
             iterations += any(target <= block for target, _ in exits)
             if iterations > MAX_ITERATIONS or len(conditions) > MAX_CONDITIONS:
-                raise UnsupportedError("this loop has no constant bound, so it cannot be unrolled into one clock")
+                raise UnsupportedError(
+                    "this loop has no constant bound, so it cannot be unrolled into one clock"
+                )
             if len(exits) == 1 and (not waiting or exits[0][0] < min(waiting)):
                 frame.values |= self._phis(frame, block, exits[0][0])
                 block, conditions = exits[0]
@@ -120,7 +126,9 @@ class Interpreter:
             changes = memory.rewind() if waiting else {}
             memory.journal = {}
             for target, reasons in exits:
-                waiting.setdefault(target, []).append(Path(reasons, changes, self._phis(frame, block, target)))
+                waiting.setdefault(target, []).append(
+                    Path(reasons, changes, self._phis(frame, block, target))
+                )
             block = min(waiting)
             path = self._merge(waiting.pop(block))
             conditions = path.conditions if waiting else ()
@@ -137,7 +145,7 @@ class Interpreter:
         logic, values, handlers = self.logic, frame.values, self._handlers
         operands: list[Node] = []
         for instruction in block:
-            if instruction.location and not frame.on_dsp:
+            if instruction.location and frame.visible:
                 logic.location = instruction.location
             if instruction.opcode == "phi":
                 continue
@@ -159,7 +167,10 @@ class Interpreter:
         targets = [frame.function.labels[label] for label in last.words]
         tests = operands
         if last.opcode == "switch":
-            tests, targets = [logic.equal(operands[0], case) for case in operands[1:]], [*targets[1:], targets[0]]
+            tests, targets = (
+                [logic.equal(operands[0], case) for case in operands[1:]],
+                [*targets[1:], targets[0]],
+            )
         exits = []
         for test, target in zip([*tests, logic.true], targets, strict=False):
             if test is logic.true:
@@ -198,10 +209,13 @@ class Interpreter:
     def _join(self, b: Path, a: Path) -> Path:
         logic, shared = self.logic, _shared(a, b)
         when_a, when_b = (
-            reduce(lambda x, y: logic.bitwise("and", x, y), path.conditions[shared:], logic.true) for path in (a, b)
+            reduce(lambda x, y: logic.bitwise("and", x, y), path.conditions[shared:], logic.true)
+            for path in (a, b)
         )
         select = when_a
-        if when_a is not logic.true and b.conditions[shared : shared + 1] == (logic.invert(a.conditions[shared]),):
+        if when_a is not logic.true and b.conditions[shared : shared + 1] == (
+            logic.invert(a.conditions[shared]),
+        ):
             select = a.conditions[shared]
         either = logic.bitwise("or", when_a, when_b)
         return Path(
@@ -219,7 +233,9 @@ class Interpreter:
         if isinstance(value, Instruction):
             return self._address(value, [self._constant(part) for part in value.operands[1:]])
         if isinstance(value, tuple):
-            parts = (self._constant(part).value << 8 * operand.type.member(i)[0] for i, part in enumerate(value))
+            parts = (
+                self._constant(part).value << 8 * operand.type.member(i)[0] for i, part in enumerate(value)
+            )
             return self.logic.const(operand.type.bits, sum(parts))
         if value is None or value[0] != "@":
             raise UnsupportedError("this value is not an integer, a struct or an array")
@@ -236,7 +252,7 @@ class Interpreter:
         if count:
             raise UnsupportedError("an array needs a constant length")
         frame, kind = self._stack[-1], instruction.operands[0].type
-        name = None if frame.on_dsp else frame.function.variables.get(instruction.result)
+        name = frame.function.variables.get(instruction.result) if frame.visible else None
         variable = Object(kind.size, kind.scalars, join(frame.scope, self.source.name(name)) if name else "")
         return self.logic.const(64, self.memory.allocate(variable))
 
@@ -248,15 +264,21 @@ class Interpreter:
     def _address(self, instruction: Instruction, operands: list[Node]) -> Node:
         memory, kind, (pointer, first, *indices) = self.memory, instruction.operands[0].type, operands
         if first.op != "const":
-            raise UnsupportedError("a signal may index an array, but not a pointer; pass the array by reference")
+            raise UnsupportedError(
+                "a signal may index an array, but not a pointer; pass the array by reference"
+            )
         distance = first.signed_value * kind.size
         for index in indices:
             if index.op == "const":
                 offset, kind = kind.member(index.signed_value)
                 distance += offset
                 continue
-            self.indexed.append((next(memory.targets(pointer))[1] + distance, kind.count, self.logic.location))
-            pointer = memory.element(index, [memory.offset(pointer, kind.member(i)[0]) for i in range(kind.count)])
+            self.indexed.append(
+                (next(memory.targets(pointer))[1] + distance, kind.count, self.logic.location)
+            )
+            pointer = memory.element(
+                index, [memory.offset(pointer, kind.member(i)[0]) for i in range(kind.count)]
+            )
             kind = kind.member(0)[1]
         return memory.offset(pointer, distance) if distance else pointer
 
@@ -301,7 +323,9 @@ class Interpreter:
         name = instruction.words[0]
         if not name.startswith("@llvm."):
             function = self.program.function(name)
-            return self._call_module(function, arguments) if function.section else self.run(function, arguments)
+            return (
+                self._call_module(function, arguments) if function.section else self.run(function, arguments)
+            )
         intrinsic = name.split(".")[1]
         if intrinsic in ("memcpy", "memmove", "memset") and arguments[2].op == "const":
             target, source, size = arguments[0], arguments[1], arguments[2].value

@@ -41,7 +41,9 @@ class Type:
         if wide_integer or not (self.members or self.element):
             return {0: self.size}
         parts = map(self.member, range(self.count or len(self.members)))
-        return {start + offset: size for start, part in parts for offset, size in part.scalars.items() if size}
+        return {
+            start + offset: size for start, part in parts for offset, size in part.scalars.items() if size
+        }
 
 
 _POINTER = Type(64, 8, 8)
@@ -114,7 +116,9 @@ class Program:
         self.metadata: dict[str, str] = dict(re.findall(r"^(!\d+) = (.*)", text, re.M))
         self.globals: dict[str, str] = dict(re.findall(rf"^(@{_NAME}) = (.*)", text, re.M))
         self._structs: dict[str, str] = dict(re.findall(rf"^(%{_NAME}) = type (.*)", text, re.M))
-        definitions = re.finditer(rf"^define ([^@\n]*)(@{_NAME})(\(.*) \{{\n((?:[^}}].*\n|\n)*?)\}}", text, re.M)
+        definitions = re.finditer(
+            rf"^define ([^@\n]*)(@{_NAME})(\(.*) \{{\n((?:[^}}].*\n|\n)*?)\}}", text, re.M
+        )
         self._bodies = {match[2]: (match[1], match[3], match[4]) for match in definitions}
         self._functions: dict[str, Function] = {}
         self._types: dict[str, Type] = {"ptr": _POINTER, "void": Type(0, 0, 1)}
@@ -129,7 +133,9 @@ class Program:
     def constant(self, name: str) -> Operand:
         tokens = _split(_TOKEN.findall(self.globals.get(name, "")))
         if not tokens or "constant" not in tokens[0] or "external" in tokens[0]:
-            raise UnsupportedError(f"{name[1:]} is a global or static variable; make it a member, or constexpr")
+            raise UnsupportedError(
+                f"{name[1:]} is a global or static variable; make it a member, or constexpr"
+            )
         return self._operand(tokens[0])
 
     def pointee(self, parameter: Operand) -> Type:
@@ -192,7 +198,9 @@ class Program:
         operands = []
         for group in groups:  # the second operand of `add i8 %a, %b` takes the type of the first
             bare = len(group) == 1 and self._type_at(group, 0) is None
-            operands.append(Operand(operands[0].type, self._value(group), []) if bare else self._operand(group))
+            operands.append(
+                Operand(operands[0].type, self._value(group), []) if bare else self._operand(group)
+            )
         return Instruction(opcode, operands, words)
 
     def _operand(self, tokens: list[str]) -> Operand:

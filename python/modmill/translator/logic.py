@@ -173,7 +173,9 @@ class Logic:
             return self.concat([self.bitwise(op, x, y) for x, y in runs])
         width = max(self.signed_bits(a), self.signed_bits(b))
         if width < a.width:
-            return self.resize(self.bitwise(op, self.slice(a, 0, width), self.slice(b, 0, width)), a.width, True)
+            return self.resize(
+                self.bitwise(op, self.slice(a, 0, width), self.slice(b, 0, width)), a.width, True
+            )
         return self.node(op, a.width, (a, b))
 
     @staticmethod
@@ -182,7 +184,10 @@ class Logic:
         for part in _parts(x):
             end += part.width
             if part.op == "const":
-                cuts += [end, *(end - run.end() for run in re.finditer("0+|1+", f"{part.value:0{part.width}b}"))]
+                cuts += [
+                    end,
+                    *(end - run.end() for run in re.finditer("0+|1+", f"{part.value:0{part.width}b}")),
+                ]
         return cuts
 
     def arithmetic(self, op: str, a: Node, b: Node) -> Node:
@@ -198,7 +203,9 @@ class Logic:
             options.append((exact, signed or op == "sub"))
         width, signed = min(options)
         width = min(width, a.width)
-        return self.resize(self.node(op, width, (self.slice(a, 0, width), self.slice(b, 0, width))), a.width, signed)
+        return self.resize(
+            self.node(op, width, (self.slice(a, 0, width), self.slice(b, 0, width))), a.width, signed
+        )
 
     def scale(self, x: Node, factor: int) -> Node:
         """x * factor by shifts and adds, in the non-adjacent form of the factor."""
@@ -257,7 +264,9 @@ class Logic:
             return self.resize(self.slice(x, low, x.width - low), x.width, signed)
         signed = signed and self.unsigned_bits(x) == x.width
         narrow = self.slice(x, 0, self.signed_bits(x) if signed else self.unsigned_bits(x))
-        return self.resize(self.node("shr", narrow.width, (narrow, self._count(count, x)), signed), x.width, signed)
+        return self.resize(
+            self.node("shr", narrow.width, (narrow, self._count(count, x)), signed), x.width, signed
+        )
 
     def _count(self, count: Node, x: Node) -> Node:
         """C++ leaves a shift by the whole width undefined, so higher bits of the count do not matter."""
@@ -278,7 +287,9 @@ class Logic:
             return self.bitwise("or", select, b) if a.value else self.bitwise("and", self.invert(select), b)
         width, signed = self._narrowest(a, b)
         if width < a.width:
-            return self.resize(self.mux(select, self.slice(a, 0, width), self.slice(b, 0, width)), a.width, signed)
+            return self.resize(
+                self.mux(select, self.slice(a, 0, width), self.slice(b, 0, width)), a.width, signed
+            )
         return self.node("mux", width, (select, a, b))
 
     def split_hold(self, value: Node, held: Node) -> tuple[Node, Node]:

@@ -14,7 +14,8 @@ from modmill.translator.source import Field, join
 
 OFFSET_BITS = 32
 _OFFSET = (1 << OFFSET_BITS) - 1
-_FIRST_LASTING = 1 << 24  # objects that outlive a call are numbered from here
+_FIRST = 1 << 31  # so that a pointer fills its 64 bits, and Logic does not narrow a mux of two
+_FIRST_LASTING = _FIRST + (1 << 24)  # objects that outlive a call are numbered from here
 
 # What one path through the source wrote. None is a value that was never set.
 Changes = dict[int, Node | None]
@@ -34,7 +35,7 @@ class Memory:
         self.objects: dict[int, Object] = {}
         self.cells: Changes = {}
         self.journal: Changes = {}  # the value that each changed cell had when the present path began
-        self.stack_top = 1
+        self.stack_top = _FIRST
         self._lasting = _FIRST_LASTING
 
     def allocate(self, variable: Object, lasting: bool = False) -> int:
@@ -112,13 +113,11 @@ class Memory:
         bits = min(self._logic.unsigned_bits(index), max(1, (len(pointers) - 1).bit_length()))
         return self._logic.node("element", 64, (self._logic.slice(index, 0, bits), *pointers[: 1 << bits]))
 
-    def _either(self, pointer: Node) -> tuple[Node, Node, Node]:
-        """Take apart a mux of two pointers, which Logic may have narrowed."""
-        narrow = pointer.args[0] if pointer.op == "concat" and pointer.args[1].is_zero else pointer
-        if narrow.op != "mux":
+    @staticmethod
+    def _either(pointer: Node) -> tuple[Node, ...]:
+        if pointer.op != "mux":
             raise UnsupportedError("this pointer is not a choice among variables")
-        select, a, b = narrow.args
-        return select, self._logic.resize(a, 64), self._logic.resize(b, 64)
+        return pointer.args
 
     # Loads and stores
 
@@ -131,7 +130,9 @@ class Memory:
         parts = []
         for _, size, cell, skipped in self._pieces(pointer.value, -(-bits // 8)):
             value = self.cells.get(cell)
-            parts.append(self._logic.slice(value, 8 * skipped, 8 * size) if value else self._logic.const(8 * size, 0))
+            parts.append(
+                self._logic.slice(value, 8 * skipped, 8 * size) if value else self._logic.const(8 * size, 0)
+            )
         return self._logic.slice(self._logic.concat(parts), 0, bits)
 
     def store(self, pointer: Node, value: Node) -> None:
@@ -189,7 +190,9 @@ class Memory:
         """Logic takes the name of the first variable that holds it."""
         variable = self.objects.get(address >> OFFSET_BITS)
         if variable and variable.name and value:
-            while value.op == "sext" or (value.op == "concat" and value.args[1].is_zero and len(value.args) == 2):
+            while value.op == "sext" or (
+                value.op == "concat" and value.args[1].is_zero and len(value.args) == 2
+            ):
                 value = value.args[0]
             if not value.name and value.op not in ("const", "slice"):
                 value.name = join(variable.name)

@@ -61,7 +61,9 @@ class _Parent:
     address: int
     fields: tuple[Field, ...]
     starts: list[Start]
-    instances: dict[int, tuple[Instance, int]] = field(default_factory=dict)  # with its cells, by first member
+    instances: dict[int, tuple[Instance, int]] = field(
+        default_factory=dict
+    )  # with its cells, by first member
     owned: dict[int, Node] = field(default_factory=dict)  # members of instances: the port that follows step()
 
 
@@ -75,7 +77,9 @@ class Design:
         self._memory = self._interpreter.memory
         self._built: dict[tuple[str, tuple[Start, ...]], Module] = {}
         self._parents: list[_Parent] = []
-        self.indexed_registers: dict[str, int] = {}  # length of each register array, by the line that indexes it
+        self.indexed_registers: dict[
+            str, int
+        ] = {}  # length of each register array, by the line that indexes it
         step = self._program.function(re.findall(r"ptr (@\S+) to", self._program.globals["@modmill_step"])[0])
         try:
             self.logic.location = step.subprogram
@@ -85,7 +89,9 @@ class Design:
         self.modules = list(self._built.values())
         # The members of the top's members, among which reports divide the area: by Verilog prefix.
         outers = self.source.members(self.source.owner(step)).items()
-        self.parts = {join(outer, name): name for outer, key in outers for name in self.source.members(key)}
+        self.parts = {
+            join(outer, name): join(name) for outer, key in outers for name in self.source.members(key)
+        }
 
     def error(self, location: str, message: str) -> TranslationError:
         return TranslationError(f"{self.source.line(location)}: {message}")
@@ -104,7 +110,10 @@ class Design:
     def _starts(self, shape: Shape) -> list[Start]:
         unknown = [self.logic.source("register", f.bits, f.name) for f in shape.fields]
         values = []
-        for name, address in (("construct", self._allocate(shape)), ("reset", self._allocate(shape, unknown))):
+        for name, address in (
+            ("construct", self._allocate(shape)),
+            ("reset", self._allocate(shape, unknown)),
+        ):
             self._interpreter.run(self._program.function(f"@modmill_{name}"), [self.logic.const(64, address)])
             values.append([self._read(address, member) for member in shape.fields])
         for before, after in zip(unknown, values[1], strict=True):
@@ -127,13 +136,17 @@ class Design:
         module = Module(name, function.subprogram, enable)
         module.before = [logic.source("register", f.bits, f.name) for f in state.fields]
         parent = _Parent(module, self._allocate(state, module.before), state.fields, starts)
-        self._interpreter.object_names |= {(parent.address + at, kind): path for at, kind, path in state.parts}
+        self._interpreter.object_names |= {
+            (parent.address + at, kind): path for at, kind, path in state.parts
+        }
 
         places, given = {"this": parent.address}, {}
         for name, shape in shapes.items():
             # The members of a top's one argument, and of its result, are its ports.
             prefix = name if self._parents else ""
-            inputs = [logic.source("input", f.bits, join(prefix, f.name)) for f in shape.fields if name != "return"]
+            inputs = [
+                logic.source("input", f.bits, join(prefix, f.name)) for f in shape.fields if name != "return"
+            ]
             module.inputs += inputs
             given[name], places[name] = inputs, self._allocate(shape, inputs)
         if function.section == "modmill_ram":
@@ -144,12 +157,16 @@ class Design:
             result = self._interpreter.run(function, self._arguments(function, places, shapes))
             self._parents.pop()
             if result:
-                self._memory.store(logic.const(64, places["return"]), self._fit(result, shapes["return"].size))
+                self._memory.store(
+                    logic.const(64, places["return"]), self._fit(result, shapes["return"].size)
+                )
 
         for name, shape in shapes.items():
             for number, member in enumerate(shape.fields):
                 value = self._read(places[name], member)
-                if name == "return" or (value is not given[name][number] and self._by_reference(function, name)):
+                if name == "return" or (
+                    value is not given[name][number] and self._by_reference(function, name)
+                ):
                     module.results[name, member] = value
         self._finish(parent)
         self._built[key] = module
@@ -209,7 +226,9 @@ class Design:
             for choice in value.args[1:]:
                 self._check_untouched(choice, before, after)
         elif value is not before and value is not after:
-            raise UnsupportedError(f"{before.name} is in a module, so only its step() and reset() may change it")
+            raise UnsupportedError(
+                f"{before.name} is in a module, so only its step() and reset() may change it"
+            )
 
     def _call(self, function: Function, arguments: list[Node]) -> Node | None:
         """Connect an instance. Its inputs are kept in cells, so that branches merge them like variables."""
@@ -217,12 +236,16 @@ class Design:
             raise UnsupportedError("a constructor or reset() cannot step a module")
         logic, memory, parent, caller = self.logic, self._memory, self._parents[-1], self.logic.location
         shapes = self._parameters(function)
-        places = {name: logic.const(64, self._allocate(shape)) for name, shape in shapes.items() if name != "this"}
+        places = {
+            name: logic.const(64, self._allocate(shape)) for name, shape in shapes.items() if name != "this"
+        }
         for (name, offset, _), argument in zip(self._passing(function), arguments, strict=True):
             if offset is None:
                 places[name] = argument
             elif name in shapes:
-                memory.store(memory.offset(places[name], offset), self._fit(argument, shapes[name].size - offset))
+                memory.store(
+                    memory.offset(places[name], offset), self._fit(argument, shapes[name].size - offset)
+                )
 
         first, members, name = -1 - len(parent.instances), 0, self.source.name(function.subprogram)
         if (state := shapes.pop("this", None)) and state.fields:
@@ -234,12 +257,17 @@ class Design:
             members, name = len(state.fields), path
         if first not in parent.instances:
             module = self._build(function, parent.starts[first : first + members])
-            parent.instances[first] = Instance(name, caller, module), memory.allocate(Object(0, {}), lasting=True)
+            parent.instances[first] = (
+                Instance(name, caller, module),
+                memory.allocate(Object(0, {}), lasting=True),
+            )
             memory.cells[parent.instances[first][1]] = logic.false
         logic.location = caller
         instance, address = parent.instances[first]
         if memory.cells[address] is not logic.false:
-            limit = "a Ram has one read and one write port" if instance.module.ram else "a module has one clock"
+            limit = (
+                "a Ram has one read and one write port" if instance.module.ram else "a module has one clock"
+            )
             raise UnsupportedError(f"{name} is stepped twice in one clock, but {limit}")
 
         given = [(n, member) for n, shape in shapes.items() if n != "return" for member in shape.fields]
@@ -255,7 +283,10 @@ class Design:
             after = parent.owned[first + number] = self._port(instance, instance.module.after[number])
             memory.set(parent.address + member.offset, logic.resize(after, 8 * member.size))
         for (n, member), value in instance.module.results.items():
-            memory.store(memory.offset(places[n], member.offset), logic.resize(self._port(instance, value), 8 * member.size))
+            memory.store(
+                memory.offset(places[n], member.offset),
+                logic.resize(self._port(instance, value), 8 * member.size),
+            )
         if "return" not in shapes or not function.returns.bits:
             return None
         bits = function.returns.bits

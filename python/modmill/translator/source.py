@@ -9,7 +9,7 @@ from functools import cache
 from modmill.translator.llvm import Function, UnsupportedError
 
 _INTEGER = re.compile(r'"Integer<(\d+), \w+>"')  # the stand-in's ap_int and ap_uint
-_ALIASES = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_enumeration_type")
+_ALIASES = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type")
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 
 
@@ -42,6 +42,7 @@ class Source:
         self._metadata = metadata
         self.record = cache(self._record)
         self.shape = cache(self._shape)
+        self.is_kernel = cache(self._is_kernel)
 
     def _record(self, key: str) -> dict[str, str]:
         return dict(re.findall(r'(\w+): ("[^"]*"|[^,)]*)', self._metadata[key]))
@@ -59,6 +60,10 @@ class Source:
         while "file" not in scope:
             scope = self.record(scope["scope"])
         return self.record(scope["file"])["filename"].strip('"') + ":" + record.get("line", "0")
+
+    def _is_kernel(self, subprogram: str) -> bool:
+        """Not the stand-in for ap_int.h, nor the C++ library."""
+        return bool(subprogram) and not re.search(r"/standin/\w+\.h:|/c\+\+/", self.line(subprogram))
 
     def owner(self, function: Function) -> str:
         """The class of a method."""
@@ -89,8 +94,8 @@ class Source:
         key = self._plain(key)
         record = self.record(key)
         size = int(record.get("size", 0)) // 8
-        if "encoding" in record:
-            bits = 1 if record["encoding"] == "DW_ATE_boolean" else 8 * size
+        if "encoding" in record or record["tag"] == "DW_TAG_enumeration_type":
+            bits = 1 if record.get("encoding") == "DW_ATE_boolean" else 8 * size
             return Shape(size, (Field("", 0, size, bits),))
         if integer := _INTEGER.fullmatch(record.get("name", "")):
             return Shape(size, (Field("", 0, size, int(integer[1])),))

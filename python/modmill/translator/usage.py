@@ -33,7 +33,9 @@ def significant_bits(design: Design) -> dict[Node, int]:
     registers = [register for module in design.modules for register in module.registers]
     sources = {r.node: [r.next] for r in registers}
     for module in design.modules:
-        sources |= {node: [inner] for node, (instance, inner) in module.ports.items() if not instance.module.ram}
+        sources |= {
+            node: [inner] for node, (instance, inner) in module.ports.items() if not instance.module.ram
+        }
         for instance in module.instances:
             for port, actual in instance.inputs.items():
                 sources.setdefault(port, []).append(actual)

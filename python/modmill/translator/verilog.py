@@ -63,7 +63,9 @@ class ModuleWriter:
             outputs = [(node, member.name or "result") for (_, member), node in module.results.items()]
         else:
             outputs = [(node, stem) for node, stem in module.outputs.items() if node in usage.outputs[module]]
-        self.inputs = {n: self._names.new(n.name, "_i") for n in (module.enable, *module.inputs) if n in self._bits}
+        self.inputs = {
+            n: self._names.new(n.name, "_i") for n in (module.enable, *module.inputs) if n in self._bits
+        }
         self.outputs = [(node, self._names.new(stem, "_o")) for node, stem in outputs]
         self._wires = dict(self.inputs)
 
@@ -75,7 +77,9 @@ class ModuleWriter:
         ports += (f"input wire {_range(self.width(node))}{name}" for node, name in self.inputs.items())
         ports += (f"output wire {_range(self.width(node))}{name}" for node, name in self.outputs)
         sections = self._ram() if self.module.ram else self._body(writers)
-        sections.append([f"assign {name} = {self._text(node, self.width(node))};" for node, name in self.outputs])
+        sections.append(
+            [f"assign {name} = {self._text(node, self.width(node))};" for node, name in self.outputs]
+        )
         body = "\n".join("".join(f"  {line}\n" for line in section) for section in sections if section)
         header = f"// {self._place(self.module.location)}\nmodule {self.name} (\n  " + ",\n  ".join(ports)
         return f"{header}\n);\n{body}endmodule\n"
@@ -170,7 +174,9 @@ class ModuleWriter:
                 texts = [self._text(x, logic.unsigned_bits(x)) for x in both]
             return f" {_SYMBOLS[op]} ".join(texts)
         if op in ("eq", "lt"):
-            return f" {_SYMBOLS[op]} ".join(("$signed({})" if node.value else "{}").format(self._term(x)) for x in node.args)
+            return f" {_SYMBOLS[op]} ".join(
+                ("$signed({})" if node.value else "{}").format(self._term(x)) for x in node.args
+            )
         if op == "shr":
             return ("$signed({}) >>> {}" if node.value else "{} >> {}").format(*map(self._text, node.args))
         if op == "shl":
@@ -207,7 +213,10 @@ class ModuleWriter:
         return self._wires[whole] + (f"[{low + node.width - 1}:{low}]" if node.width > 1 else f"[{low}]")
 
     def _instance(self, instance: Instance, child: ModuleWriter) -> list[str]:
-        pairs = [(name, self._text(instance.inputs[port], child.width(port))) for port, name in child.inputs.items()]
+        pairs = [
+            (name, self._text(instance.inputs[port], child.width(port)))
+            for port, name in child.inputs.items()
+        ]
         read = {inner: self._wires.get(node, "") for inner, node in instance.outputs.items()}
         pairs += ((name, read.get(inner, "")) for inner, name in child.outputs)
         lines = ",\n".join(["  .clk(clk), .rst(rst)", *(f"  .{port}({actual})" for port, actual in pairs)])
