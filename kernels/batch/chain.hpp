@@ -82,6 +82,18 @@ class Chain {
   };
   using Output = typename S::template Lanes<typename S::Redundant>;
 
+  // Only for speed: see Delay::reset.
+  void reset() {
+    output_.b = 0;
+    output_.m = 0;
+    output_.t = 0;
+  reset_lut_products:
+    for (int i = 0; i < kLutPes; ++i) {
+#pragma HLS UNROLL
+      lut_products_[i].reset();
+    }
+  }
+
   Output output() const { return output_; }
 
   void step(const Input& in) {

@@ -40,6 +40,9 @@ class Core {
   void reset() {
     sequencer_.reset();
     cursor_.reset();
+    head_.reset();
+    chain_.reset();
+    tail_.reset();
     has_emitted_ = false;
   }
 
@@ -58,7 +61,7 @@ class Core {
     const typename Head<Build>::Launch launch =
         head_.step(memories_.step(cursor_.beat(shape), input, tail_.result()));
     controls_.push(launch.control);
-    tail_.step(controls_.tap(kChainClocks), chain_.output());
+    tail_.step(controls_.tap(kChainClocks - 1), chain_.output());
     chain_.step({launch.lanes, launch.control.first});
 
     const bool busy = cursor_.op() != Op::Idle;
@@ -80,7 +83,7 @@ class Core {
   Memories<Build> memories_;
   Head<Build> head_;
   Chain<Build> chain_;
-  Lane<typename S::Control, kChainClocks> controls_;
+  Lane<typename S::Control, kChainClocks - 1> controls_;
   Tail<Build> tail_;
   Countdown draining_ = 0;
   bool has_emitted_ = false;  // the lanes have no reset, so this hides an Emit that a reset left in them

@@ -26,6 +26,8 @@ class Head {
     bool first_pass;
   };
 
+  void reset() { selected_.reset({S::idle(), {0, 0, 0, 0}, false}); }
+
   Launch step(const Operands& operands) {
 #pragma HLS INLINE
     Launch launch = selected_.pass(select(operands));

@@ -58,14 +58,16 @@ class Memories {
   static constexpr Storage kFileStorage =
       Build::params().table == Table::Uram ? Storage::Ultra : Storage::Block;
 
-  using File = Ram<kW, kRegisters * S::kCapacity, kDistance, kFileStorage>;
+  static constexpr int kRowLimbs = ceil_div(S::kCapacity, 16) * 16;  // round, for a short address adder
+
+  using File = Ram<kW, kRegisters * kRowLimbs, kDistance, kFileStorage>;
   using RingWord = ap_uint<4 * kW>;
   using ExponentWord = ap_uint<kWindowsPerWord * kMaxWindowBits>;
   using FileAddress = typename File::Address;
 
   static FileAddress file_address(Register row, typename S::Position position) {
 #pragma HLS INLINE
-    return ap_uint<bits_for(kRegisters - 1)>(row) * S::kCapacity + position;
+    return ap_uint<bits_for(kRegisters - 1)>(row) * kRowLimbs + position;
   }
 
   // Replaces kWindowEntry by the table entry that it stands for. This is the exponent's only use.

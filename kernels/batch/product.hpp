@@ -44,6 +44,15 @@ class LutProduct {
  public:
   static constexpr int kClocks = kRows;
 
+  // Only for speed: see Delay::reset.
+  void reset() {
+  reset_rows:
+    for (int row = 0; row < kRows; ++row) {
+#pragma HLS UNROLL
+      rows_[row].reset({0, 0, 0, 0});
+    }
+  }
+
   typename S::Product step(bool first, typename S::Digit digit, typename S::Limb b) {
 #pragma HLS INLINE
 #pragma HLS ARRAY_PARTITION variable=rows_ complete

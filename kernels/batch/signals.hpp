@@ -52,6 +52,8 @@ struct Signals {
     Position position;
   };
 
+  static Control idle() { return {Op::Idle, kNowhere, true, false, false, 0}; }
+
   // What the cursor asks of the memories and the head for one limb.
   struct Beat {
     Control control;

@@ -21,11 +21,17 @@ class Tail {
   static constexpr int kW = S::kLimbBits;
 
  public:
+  void reset() {
+    arriving_.reset(S::idle());
+    below_.reset({S::idle(), {0, 0, 0, 0}});
+  }
+
   typename S::Result result() const { return result_; }
 
+  // `control` comes a clock before its lanes.
   void step(const Control& control, const Lanes& lanes) {
 #pragma HLS INLINE
-    resolve(biased_.pass(shift_and_bias(summed_.pass(add(control, lanes)))));
+    resolve(biased_.pass(shift_and_bias(summed_.pass(add(arriving_.pass(control), lanes)))));
   }
 
  private:
@@ -78,6 +84,7 @@ class Tail {
     result_.control.negative = negative;
   }
 
+  Delay<Control, 1> arriving_;
   Hold<bool, 0> adds_m_;
   Delay<Stage, S::kTiming> summed_;
   Delay<Stage, 1> below_;

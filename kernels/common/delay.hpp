@@ -1,4 +1,4 @@
-// Registers that only delay a value. None has a reset, so that they pack into shift-register LUTs and DSPs.
+// Registers that only delay a value. Without a reset they pack into shift-register LUTs and DSPs.
 #pragma once
 
 #include "common/consumer.hpp"
@@ -31,6 +31,10 @@ class Delay {
     return oldest;
   }
 
+  // Gives the last register a reset. That keeps it a flip-flop, a nanosecond faster than a shift register's
+  // output.
+  void reset(T value) { stages_[Clocks - 1] = value; }
+
  private:
   T stages_[Clocks] = {};
 };
@@ -39,6 +43,7 @@ template <class T>
 class Delay<T, 0> {
  public:
   T pass(T value) { return value; }
+  void reset(T /*value*/) {}
 };
 
 // Keeps the value it was last told to take. It shows a new one after a clock if `Clocks` is 1, at once if 0.
