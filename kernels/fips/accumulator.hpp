@@ -60,27 +60,32 @@ class Accumulator {
   // Of the job that the last step served.
   Digit v0() const { return v0_; }
 
-  // A Cancel term is never in a column's first slot, so its carry never meets a shifted one.
-  void step(Move move, const Addend& addend, Field field) {
+  // `next_move` is for the next clock's addend. A Cancel term is never in a column's first slot, so its carry
+  // never meets a shifted one.
+  void step(Move next_move, const Addend& addend, Field field) {
 #pragma HLS INLINE
-    const bool shift = move == Move::Shift;  // lines 10 and 17
     const bool saved = low_[kWordBits];
-    const Digit low = shift ? Digit(high_) : Digit(low_);
-    const High high = shift ? High(high_ >> kWordBits) : high_;
-    Low next_low = dual_field_add(low, Digit(addend.value), shift ? saved : addend.carry, field);
-    High next_high = dual_field_add(high, High(addend.value >> kWordBits), !shift && saved, field);
-    if (move == Move::Clear) next_low = next_high = 0;
+    const Digit low = shift_ ? Digit(high_) : Digit(low_);  // lines 10 and 17
+    const High high = shift_ ? High(high_ >> kWordBits) : high_;
+    const Low next_low = dual_field_add(low, Digit(addend.value), shift_ ? saved : addend.carry, field);
+    const High next_high = dual_field_add(high, High(addend.value >> kWordBits), !shift_ && saved, field);
     v0_ = next_low;
     low_ = other_lows_.pass(next_low);
     high_ = other_highs_.pass(next_high);
+    // Clearing the ring here keeps the adders' inputs in flip-flops, which are faster than shift-register
+    // LUTs.
+    if (clear_) low_ = high_ = 0;
+    shift_ = next_move == Move::Shift;
+    clear_ = next_move == Move::Clear;
   }
 
  private:
   // A column sums to less than 2s W^2, the carry from the column before included.
   using High = ap_uint<kWordBits + bits_for(2 * S::kWords - 1)>;
-
   using Low = ap_uint<kWordBits + 1>;
 
+  bool shift_ = false;
+  bool clear_ = false;
   Low low_ = 0;    // the saved carry, and v0
   High high_ = 0;  // v2 and v1
   Delay<Low, S::kJobs - 1> other_lows_;

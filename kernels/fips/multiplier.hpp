@@ -139,7 +139,7 @@ class Multiplier {
           lanes_.second.pass(memories_.left(kLanes - 1), memories_.right(kLanes - 1), product_.field);
     }
     const Addend addend = adder_.pass(products, tags_.tap(S::kProductAt).control.terms, product_.field);
-    accumulator_.step(tags_.tap(S::kSumAt).control.move, addend, product_.field);
+    accumulator_.step(tags_.tap(S::kSumAt - 1).control.move, addend, product_.field);
     return quotient_.pass(products.first);
   }
 

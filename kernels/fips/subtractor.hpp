@@ -26,9 +26,8 @@ class Subtractor {
   void step(Outcome outcome, Digit v0, Digit modulus_word) {
 #pragma HLS INLINE
     const ap_uint<kWordBits + 1> sum = v0 + Digit(~modulus_word) + ap_uint<1>(!borrow_);
-    const bool borrow =
-        outcome == Outcome::HighWord ? !sum[kWordBits] : outcome != Outcome::LowWord && borrow_;
-    borrow_ = other_borrows_.pass(borrow);
+    borrow_ = other_borrows_.pass(outcome == Outcome::HighWord ? !sum[kWordBits] : borrow_);
+    if (outcome == Outcome::LowWord) borrow_ = false;
     difference_ = other_differences_.pass(sum);
   }
 
