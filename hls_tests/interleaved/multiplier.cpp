@@ -174,5 +174,15 @@ TEST(RealSize, WiderWindowsRetryLess) {
   EXPECT_GT(wide.worst, wide.random);
 }
 
+// The stand-in refuses to compile an integer that is too wide for Vitis.
+TEST(RealSize, WidthsPast4096BitsAreSplit) {
+  Bench<8192, kWordBits, Mode::Constant> bench;
+  gmp_randclass random(gmp_randinit_mt);
+  const mpz_class m = random.get_z_bits(8192) | power_of_two(8191);
+  const mpz_class x = random.get_z_range(m);
+  const mpz_class y = random.get_z_range(m);
+  EXPECT_EQ(bench.multiply(x, y, m), x * y % m);
+}
+
 }  // namespace
 }  // namespace modmill::interleaved
