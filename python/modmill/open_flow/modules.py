@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from modmill import catalogue
@@ -12,22 +13,29 @@ HARNESS = catalogue.KERNELS / "open_flow"
 _SHARED = ("-std=c++17", "-w", "-fPIC", "-fvisibility=hidden")
 
 
-def model(verilog: str, top: str, library: str = "", optimize: bool = True) -> Path:
-    """An object file that implements open_flow/rtl_model.hpp by simulating `top`, which has a core's ports."""
-    script = f"read_verilog design.v\n{library}hierarchy -check -top {top}\nrename {top} core\n"
-    script += "write_cxxrtl -g2 design.hpp\n"
+def _compile(source: Path, level: str, folder: Path) -> None:
+    """clang builds CXXRTL's long functions several times faster than g++."""
     runtime = tools.package_folder("pyosys") / "share/include/backends/cxxrtl/runtime"
-    source = HARNESS / "rtl_model.cpp"
-    flags = [*_SHARED, "-O1" if optimize else "-O0", "-DNDEBUG", "-DCXXRTL_NDEBUG"]
+    options = [*_SHARED, level, "-DNDEBUG", "-DCXXRTL_NDEBUG", f"-I{catalogue.KERNELS}", "-isystem", runtime]
+    tools.run([*tools.clang(), *options, "-c", source, "-o", folder / "object.o"])
 
-    def make(folder: Path) -> None:
+
+def model(verilog: str, top: str, prepare: str = "", level: str = "-O1") -> list[Path]:
+    """Object files that implement open_flow/rtl_model.hpp for a design. `prepare` is Yosys commands."""
+    script = f"read_verilog design.v\n{prepare}hierarchy -check -top {top}\nwrite_cxxrtl -g2 design.cpp\n"
+    harness = HARNESS / "rtl_model.cpp"
+
+    def make_design(folder: Path) -> None:
         (folder / "design.v").write_text(verilog, encoding="utf-8")
         tools.yosys(script, folder)
-        includes = ["-I.", f"-I{catalogue.KERNELS}", "-isystem", runtime]
-        tools.run([*tools.clang(), *flags, *includes, "-c", source, "-o", "model.o"], folder)
+        _compile(folder / "design.cpp", level, folder)
 
-    inputs = [verilog, script, *flags, source, source.with_suffix(".hpp"), tools.version("pyosys")]
-    return cache.entry("model", inputs, make) / "model.o"
+    common: list[str | Path] = [Path(__file__), tools.version("pyosys"), tools.version("ziglang")]
+    folders = (
+        cache.entry("design", [verilog, script, level, *common], make_design),
+        cache.entry("harness", [harness, harness.with_suffix(".hpp"), *common], partial(_compile, harness, "-O1")),
+    )
+    return [folder / "object.o" for folder in folders]
 
 
 def module(build: catalogue.Build, device: str) -> Path:
@@ -35,7 +43,7 @@ def module(build: catalogue.Build, device: str) -> Path:
     objects = []
     if device == "rtl":
         translated = translation.translate(build)
-        objects.append(model(translated.logic, translated.top))
+        objects = model(translated.logic, translated.top)
     header = cache.entry("build", [build.header()], lambda folder: catalogue.write_header(build, folder))
     includes = [f"-I{folder}" for folder in (header, catalogue.KERNELS, catalogue.KERNELS / "standin", HOST)]
     flags = [*_SHARED, "-O2" if device == "sim" else "-O1", "-DMODMILL_FAST_SIM"]
