@@ -45,7 +45,9 @@ void RtlModel::tick() {
 void RtlModel::start_waveform() {
   state_->waveform = std::make_unique<cxxrtl::vcd_writer>();
   state_->waveform->timescale(1, "ns");
-  state_->waveform->add_without_memories(state_->signals);
+  state_->waveform->add(state_->signals, [](const std::string& name, const cxxrtl::debug_item& signal) {
+    return signal.type != cxxrtl::debug_item::MEMORY && name.find('$') == std::string::npos;  // not Yosys's own
+  });
 }
 
 std::string RtlModel::take_waveform() { return std::exchange(state_->waveform->buffer, {}); }
