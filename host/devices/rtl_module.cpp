@@ -1,4 +1,5 @@
-// Device `rtl`: the top function's movers around the simulated Verilog of one core. `modmill-hls module` builds it.
+// Device `rtl`: the top function's movers around the simulated Verilog of one core. `modmill-hls module`
+// builds it.
 #include <unistd.h>
 
 #include <cstdio>
@@ -44,7 +45,8 @@ class Waveform {
   }
 
   void finish() {
-    if (std::fclose(std::exchange(file_, nullptr)) != 0 || std::rename(partial_.c_str(), path_.c_str()) != 0) {
+    if (std::fclose(std::exchange(file_, nullptr)) != 0 ||
+        std::rename(partial_.c_str(), path_.c_str()) != 0) {
       throw Failure{"the waveform cannot be written"};
     }
   }
@@ -109,6 +111,7 @@ const char* run_batch(ModmillRun* run) {
 }  // namespace modmill
 
 extern "C" [[gnu::visibility("default")]] const ModmillModule* modmill_module() {
-  static constexpr ModmillModule kModule = {modmill::kJobFormat, modmill::built::Core::kBuildId, modmill::run_batch};
+  static constexpr ModmillModule kModule = {modmill::kJobFormat, modmill::built::Core::kBuildId,
+                                            modmill::run_batch};
   return &kModule;
 }

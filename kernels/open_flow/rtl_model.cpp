@@ -46,7 +46,8 @@ void RtlModel::start_waveform() {
   state_->waveform = std::make_unique<cxxrtl::vcd_writer>();
   state_->waveform->timescale(1, "ns");
   state_->waveform->add(state_->signals, [](const std::string& name, const cxxrtl::debug_item& signal) {
-    return signal.type != cxxrtl::debug_item::MEMORY && name.find('$') == std::string::npos;  // not Yosys's own
+    return signal.type != cxxrtl::debug_item::MEMORY &&
+           name.find('$') == std::string::npos;  // not Yosys's own
   });
 }
 

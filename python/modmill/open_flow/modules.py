@@ -33,7 +33,9 @@ def model(verilog: str, top: str, prepare: str = "", level: str = "-O1") -> list
     common: list[str | Path] = [Path(__file__), tools.version("pyosys"), tools.version("ziglang")]
     folders = (
         cache.entry("design", [verilog, script, level, *common], make_design),
-        cache.entry("harness", [harness, harness.with_suffix(".hpp"), *common], partial(_compile, harness, "-O1")),
+        cache.entry(
+            "harness", [harness, harness.with_suffix(".hpp"), *common], partial(_compile, harness, "-O1")
+        ),
     )
     return [folder / "object.o" for folder in folders]
 

@@ -138,6 +138,12 @@ class Logic:
             return x.width - top.width + max(top.signed_value, ~top.signed_value).bit_length() + 1
         return x.width - top.width + top.args[0].width if top.op == "sext" else x.width
 
+    def core(self, x: Node) -> Node:
+        """What x is an extension of, or the greater part of."""
+        extends = x.op == "sext" or (x.op == "concat" and len(x.args) == 2 and x.args[1].is_zero)
+        trims = x.op == "slice" and x.value == 0 and 2 * x.width > x.args[0].width
+        return self.core(x.args[0]) if extends or trims else x
+
     def _narrowest(self, *values: Node) -> tuple[int, bool]:
         """The width and signedness of the smallest type that holds all of them."""
         return min((max(map(self.unsigned_bits, values)), False), (max(map(self.signed_bits, values)), True))

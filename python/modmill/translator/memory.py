@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from modmill.translator.llvm import UnsupportedError
 from modmill.translator.logic import Logic, Node
-from modmill.translator.source import Field, join
+from modmill.translator.source import Field
 
 OFFSET_BITS = 32
 _OFFSET = (1 << OFFSET_BITS) - 1
@@ -190,9 +190,6 @@ class Memory:
         """Logic takes the name of the first variable that holds it."""
         variable = self.objects.get(address >> OFFSET_BITS)
         if variable and variable.name and value:
-            while value.op == "sext" or (
-                value.op == "concat" and value.args[1].is_zero and len(value.args) == 2
-            ):
-                value = value.args[0]
-            if not value.name and value.op not in ("const", "slice"):
-                value.name = join(variable.name)
+            value = self._logic.core(value)
+            if not value.name and value.op != "const":
+                value.name = variable.name

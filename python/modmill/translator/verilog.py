@@ -139,6 +139,8 @@ class ModuleWriter:
                         uses[operand] += 1 if node.op in _INLINED else 2
                         stack.append(operand)
         wires, size = [], Counter[Node]()
+        purposes = {r.enable: join(r.node.name, "enable") for r in reversed(self._registers)}
+        purposes |= {self._logic.core(r.next): join(r.node.name, "next") for r in self._registers}
         for node in sorted(seen, key=lambda node: node.serial):
             if node.op in _WIRING or node.op in _SOURCES:
                 continue
@@ -146,7 +148,7 @@ class ModuleWriter:
             if node.op in _INLINED and not node.name and uses[node] == 1 and operators < _MAX_INLINED:
                 size[node] = operators
             else:
-                self._wires[node] = self._names.new(node.name or node.op, "_w")
+                self._wires[node] = self._names.new(node.name or purposes.get(node, node.op), "_w")
                 wires.append(node)
         return wires
 

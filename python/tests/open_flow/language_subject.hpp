@@ -28,7 +28,8 @@ struct Large {  // passed in memory
 struct Table {
   constexpr Table() {
     for (int i = 0; i < 40; ++i) {
-      rows[i] = {i % 3 == 0, static_cast<Mode>(i % 4), static_cast<std::int16_t>(20 - i * i), 0x9E3779B9U * i, 7};
+      rows[i] = {i % 3 == 0, static_cast<Mode>(i % 4), static_cast<std::int16_t>(20 - i * i), 0x9E3779B9U * i,
+                 7};
       bytes[i] = static_cast<std::uint8_t>(92 + 37 * i);
     }
   }
@@ -124,8 +125,8 @@ class Top {
     static constexpr Table kTable;
     const Word x = in.word[0];
     const Word y = in.word[1];
-    const Small small = {(x & 1) != 0, static_cast<Mode>(y & 3), static_cast<std::int16_t>(in.word[2]), in.word[3],
-                         static_cast<std::uint8_t>(in.word[4])};
+    const Small small = {(x & 1) != 0, static_cast<Mode>(y & 3), static_cast<std::int16_t>(in.word[2]),
+                         in.word[3], static_cast<std::uint8_t>(in.word[4])};
     Large large;
     std::memcpy(&large, &in, sizeof large);
     Output out;

@@ -1,5 +1,5 @@
-// Clocks a core's Verilog beside its C++, which is built on Xilinx's ap_int.h, and compares every port on every
-// clock. Both streams stall at random, and each run is first broken off by a reset.
+// Clocks a core's Verilog beside its C++, which is built on Xilinx's ap_int.h, and compares every port on
+// every clock. Both streams stall at random, and each run is first broken off by a reset.
 //
 // Usage: lockstep CASE_FILE [MOST_CASES]. Prints what it covered, or the first difference.
 #include <cstdio>
@@ -64,8 +64,8 @@ class Lockstep {
   }
 
   void print_coverage() const {
-    std::printf("{\"clocks\": %ld, \"input_stalls\": %ld, \"output_stalls\": %ld, \"resets\": %ld}\n", clocks_,
-                input_stalls_, output_stalls_, resets_);
+    std::printf("{\"clocks\": %ld, \"input_stalls\": %ld, \"output_stalls\": %ld, \"resets\": %ld}\n",
+                clocks_, input_stalls_, output_stalls_, resets_);
   }
 
  private:
@@ -120,7 +120,8 @@ class Lockstep {
 
   void compare(const char* port, Word verilog, Word source) const {
     if (verilog == source) return;
-    require(false, port + (" is " + std::to_string(verilog)) + " in Verilog but " + std::to_string(source) + " in C++");
+    require(false, port + (" is " + std::to_string(verilog)) + " in Verilog but " + std::to_string(source) +
+                       " in C++");
   }
 
   static Unit unit_;  // static, since Xilinx's integers do not clear themselves
@@ -147,7 +148,8 @@ int main(int argc, char** argv) {
     long previous_clocks = 200;
     long fraction = 0;
     for (const modmill::suite::Case& test : modmill::suite::read_cases(argv[1])) {
-      if (test.expected.size() == 1 || cases_left-- == 0) break;  // the refusals, which come last, reach no core
+      if (test.expected.size() == 1 || cases_left-- == 0)
+        break;  // the refusals, which come last, reach no core
       name = test.name;
       fraction = (fraction + 3) % 7;
       lockstep.run(test, previous_clocks * (fraction + 1) / 8);

@@ -45,7 +45,8 @@ int main() {
     if (reset) top.reset();
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (*outputs[i] == output.word[i]) continue;
-      std::printf("clock %d: word %zu is %x in Verilog but %x in C++\n", clock, i, *outputs[i], output.word[i]);
+      std::printf("clock %d: word %zu is %x in Verilog but %x in C++\n", clock, i, *outputs[i],
+                  output.word[i]);
       return 1;
     }
     model.tick();

@@ -31,7 +31,9 @@ def lockstep(make_cases, xilinx_headers, tmp_path):
             lambda folder: tools.run([*command, "-c", "-o", folder / "bench.o"]),
         )
         tools.run([*tools.compiler(), bench / "bench.o", *model, "-o", tmp_path / "lockstep"])
-        return subprocess.run([tmp_path / "lockstep", cases, *arguments], capture_output=True, text=True, check=False)
+        return subprocess.run(
+            [tmp_path / "lockstep", cases, *arguments], capture_output=True, text=True, check=False
+        )
 
     return run
 

@@ -50,7 +50,9 @@ def random_step(rng, logic, pool):
             value = rng.choice((0, 1, -1, rng.getrandbits(width))) % (1 << width)
             return logic.const(width, value), value
         by_sign = rng.random() < 0.5
-        return logic.resize(node, width, by_sign), (signed(value, node.width) if by_sign else value) % (1 << width)
+        return logic.resize(node, width, by_sign), (signed(value, node.width) if by_sign else value) % (
+            1 << width
+        )
 
     width = rng.choice((1, 2, 3, 4, 6, 8, 13, 16))
     (x, a), (y, b), (select, s) = operand(width), operand(width), operand(1)

@@ -32,10 +32,19 @@ def compare(xilinx_headers, tmp_path):
     def run(subject, verilog):
         bench = tmp_path / "bench.o"
         if not bench.exists():
-            options = ["-std=c++14", "-w", "-DAP_INT_MAX_W=4096", f'-DSUBJECT="{subject}"', "-isystem", xilinx_headers]
+            options = [
+                "-std=c++14",
+                "-w",
+                "-DAP_INT_MAX_W=4096",
+                f'-DSUBJECT="{subject}"',
+                "-isystem",
+                xilinx_headers,
+            ]
             options += [f"-I{HERE}", f"-I{catalogue.KERNELS}", HERE / "subject_bench.cpp"]
             tools.run([*tools.compiler(), *options, "-c", "-o", bench])
-        tools.run([*tools.compiler(), bench, *modules.model(verilog, "top", level="-O0"), "-o", tmp_path / "bench"])
+        tools.run(
+            [*tools.compiler(), bench, *modules.model(verilog, "top", level="-O0"), "-o", tmp_path / "bench"]
+        )
         result = subprocess.run([tmp_path / "bench"], capture_output=True, text=True, check=False)
         assert (result.returncode == 0) == (result.stdout == ""), result.stderr
         return result.stdout
@@ -82,7 +91,7 @@ def random_expression(rng, depth, widths):
         f"{a} {rng.choice(('<<', '>>'))} {rng.randrange(a_width + 2)}",
         f"{a} {rng.choice(('<<', '>>'))} ap_uint<{a_width.bit_length()}>({b})",
         f"{a}.range({rng.randrange(low, a_width)}, {low})",
-        f"{a}.{rng.choice(('or', 'and', 'xor'))}_reduce()",
+        f"ap_uint<{a_width}>({a}).{rng.choice(('or', 'and', 'xor'))}_reduce()",
         f"(in.word[{rng.randrange(8)}] & 1) != 0 ? {kind}({a}) : {kind}({b})",
         f"{built_in}({a}.to_int64()) {rng.choice((comparison, '&', '^'))} {other}({b}.to_int64())",
         f"{built_in}({a}.to_int64()) >> ({b}.to_uint() & 7)",
@@ -94,7 +103,10 @@ def random_expression(rng, depth, widths):
     ("seed", "count", "widths"),
     [
         (0, 40, WIDTHS),
-        *(pytest.param(seed, 80, WIDTHS, marks=pytest.mark.slow) for seed in range(1, 1 + int(os.environ.get("MODMILL_SEEDS", "2")))),
+        *(
+            pytest.param(seed, 80, WIDTHS, marks=pytest.mark.slow)
+            for seed in range(1, 1 + int(os.environ.get("MODMILL_SEEDS", "2")))
+        ),
         pytest.param(0, 16, (5, 200, 1025, 2047), marks=pytest.mark.slow),
     ],
 )
