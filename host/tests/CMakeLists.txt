@@ -1,3 +1,5 @@
+add_custom_target(host_tests DEPENDS modmill)
+
 # One program for each file. Test suites whose names start with `Slow` run under `make test-all` only.
 modmill_glob(test_sources *.cpp)
 foreach(source IN LISTS test_sources)
@@ -5,6 +7,7 @@ foreach(source IN LISTS test_sources)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE modmill_host modmill_gmp GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(host_tests ${name})
   add_test(NAME host.${name} COMMAND ${name} --gtest_filter=-Slow*)
   file(STRINGS ${source} slow_suites REGEX "\\(Slow")
   if(slow_suites)
@@ -12,3 +15,29 @@ foreach(source IN LISTS test_sources)
     set_tests_properties(host.${name}.slow PROPERTIES LABELS slow)
   endif()
 endforeach()
+
+# The rest use the default kernel.
+if(NOT batch IN_LIST MODMILL_KERNELS)
+  return()
+endif()
+
+# The program, from outside.
+set(pytest ${CMAKE_COMMAND} -E env MODMILL=$<TARGET_FILE:modmill> MODMILL_SANITIZE=${MODMILL_SANITIZE}
+           ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+add_test(NAME host.cli COMMAND ${pytest} -m "not slow")
+add_test(NAME host.cli.slow COMMAND ${pytest} -m slow)
+set_tests_properties(host.cli.slow PROPERTIES LABELS slow)
+
+find_program(VALGRIND valgrind)
+if(VALGRIND AND NOT MODMILL_SANITIZE)
+  add_executable(constant_time_probe constant_time/probe.cpp ../cli/encoding.cpp)
+  target_link_libraries(constant_time_probe PRIVATE modmill_host)
+  target_link_options(constant_time_probe PRIVATE LINKER:--wrap=RAND_priv_bytes,--wrap=RSA_padding_check_PKCS1_type_2)
+  add_dependencies(host_tests constant_time_probe)
+  set(probe ${VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:constant_time_probe>)
+  add_test(NAME host.constant_time COMMAND ${probe})
+  add_test(NAME host.constant_time.planted_leak COMMAND ${probe} --plant)
+  set_tests_properties(host.constant_time.planted_leak PROPERTIES PASS_REGULAR_EXPRESSION "depends on uninit[^\n]*\n[^\n]*BN_bin2bn")
+elseif(NOT MODMILL_SANITIZE)
+  message(WARNING "valgrind is missing, so the constant-time tests will not run")
+endif()
