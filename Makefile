@@ -1,22 +1,78 @@
 # The front door. CMake does the building; everything lands in .venv/ and build/.
+#   run       set up, decrypt a few hundred messages, and print cycles and rates
+#   test      the quick tests            test-all  the slow ones and the sanitizers too
+#   lint      formatting, static checks  bench     the host's figures beside their targets
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/pip" install --quiet --disable-pip-version-check
+CMAKE := cmake -S . -DPython3_EXECUTABLE="$(BIN)/python" -DMODMILL_DOWNLOADS="$(CURDIR)/build/downloads"
+BUILD := MAKEFLAGS=-s cmake --build
+CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --test-dir
+PYTEST := "$(BIN)/pytest" -q -rs -n $(JOBS)
+CXX_SOURCES = $(shell find kernels host hls_tests python -name '*.[ch]pp' -o -name '*.h')
 
-.PHONY: build test clean configure
+.PHONY: program run test test-all sanitize debian-packages lint bench clean
+.NOTPARALLEL:
+
+program: .venv/installed
+	$(CMAKE) -B build -DMODMILL_TESTS=OFF $(CMAKE_FLAGS)
+	$(BUILD) build -j $(JOBS) --target modmill
+	cmake --install build --prefix .venv
+
+run: program
+	@host/examples/round_trip.sh "$(BIN)/modmill" batch 300
+	@host/examples/round_trip.sh "$(BIN)/modmill" fmle 4
+	@"$(BIN)/modmill" bench
+
+test: configure-tests
+	$(BUILD) build -j $(JOBS)
+	cmake --install build --prefix .venv
+	$(CTEST) build -LE slow
+	$(PYTEST) -m 'not slow'
+
+test-all: debian-packages test sanitize
+	$(BUILD) build -j $(JOBS) --target slow_tests
+	$(CTEST) build -L slow
+	$(PYTEST) -m slow
+
+# One kernel that does the CRT on chip and one that leaves it to the host cover all of the host's code.
+sanitize: .venv/test.installed
+	$(CMAKE) -B build/sanitize -DMODMILL_SANITIZE=ON -DMODMILL_KERNELS='batch;fips' $(CMAKE_FLAGS)
+	$(BUILD) build/sanitize -j $(JOBS) --target host_tests
+	$(CTEST) build/sanitize -R '^host\.' -LE slow
+
+lint: configure-tests .venv/lint.installed
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy" --strict python/modmill host/benchmarks cmake
+	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_SOURCES)
+	"$(BIN)/python" cmake/tidy_database.py build >build/tidy-sources
+	xargs -d '\n' -n 1 -P $(JOBS) "$(BIN)/clang-tidy" --quiet -p build/tidy <build/tidy-sources
+	"$(BIN)/python" -m modmill.lint
+
+bench: program
+	"$(BIN)/python" host/benchmarks/targets.py "$(BIN)/modmill"
+
+clean:
+	rm -rf build .venv
+
+.PHONY: configure-tests
+configure-tests: .venv/test.installed
+	$(CMAKE) -B build -DMODMILL_TESTS=ON $(CMAKE_FLAGS)
 
 .venv/installed: pyproject.toml
 	python3 -m venv .venv
-	$(PIP) --editable .
+	$(PIP) --editable '.[open-flow]'
 	touch $@
 
-configure: .venv/installed
-	cmake -S . -B build -DPython3_EXECUTABLE="$(BIN)/python" $(CMAKE_FLAGS)
+.venv/%.installed: requirements/%.txt .venv/installed
+	$(PIP) -r $<
+	touch $@
 
-test: configure
-	cmake --build build -j $(JOBS)
-	ctest --test-dir build -j $(JOBS) --output-on-failure -LE slow
+# The only step that needs root, and only if a package is missing.
+debian-packages:
+	dpkg -s $$(cat requirements/debian.txt) >/dev/null 2>&1 || $(if $(filter 0,$(shell id -u)),,sudo) \
+	  sh -c 'apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $$(cat requirements/debian.txt)'
 
-clean:
-	rm -rf build .venv modmill-out
+-include platform/vendor.mk
