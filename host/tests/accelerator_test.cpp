@@ -4,9 +4,9 @@
 #include <future>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "devices/simulator.hpp"
-#include "secret/fixed_number.hpp"
 #include "tests/support.hpp"
 
 namespace modmill::testing {
@@ -157,6 +157,23 @@ TEST(Accelerator, ProgressComesOnTheCallersThreadAndCanCancel) {
   EXPECT_ERROR(accelerator.decrypt(key.key(), std::vector<Bytes>(10'000, {2}), kRaw, cancel), "cancelled");
   EXPECT_LT(accelerator.statistics().operations, 10'000U);
   expect_decrypts(accelerator, key, {{2}});
+}
+
+TEST(Accelerator, EachBatchTakesARecordFromTheKeysPool) {
+  const std::string pooled = "rns:bases=3";
+  if (error_of([&] { Spec{pooled}; }) != "no error") GTEST_SKIP() << "built without a kernel that has a pool";
+  const TestKey key(40, 40);
+  const Key loaded = key.key();
+  const Word words = Spec(pooled).build_for(40).architecture->plan({Operation::PowMod, 40, 40}).key_words;
+  std::set<SecretWords> first_records;
+  Accelerator accelerator({pooled, "", 1},
+                          std::make_shared<Tapped>([&](const SecretWords& batch, SecretWords&) {
+                            first_records.emplace(&batch[kHeaderWords], &batch[kHeaderWords + words]);
+                          }));
+  for (int i = 0; i < 60; ++i) {
+    ASSERT_EQ(from_bytes(accelerator.decrypt(loaded, {{2}}, kRaw)[0].bytes), power(2, key.d, key.n));
+  }
+  EXPECT_EQ(first_records.size(), 3U);
 }
 
 TEST(Accelerator, AutoIsCpuUnlessAKernelIsNamed) {
