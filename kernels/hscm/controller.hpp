@@ -156,7 +156,7 @@ class Controller {
       --settling_;
     }
     if (writing_ && strobe_) {
-      const bool register_full = write_word_ == write_last_word_;
+      const bool register_full = write_word_ == settings.last_word;
       write_word_ = register_full ? Count(0) : Count(write_word_ + 1);
       if (register_full) {
         writing_ = write_continues_;
@@ -168,9 +168,8 @@ class Controller {
     const bool ends = !writing_;
     if (restart) write_entry_ = 0;
     if (opens) {
-      writing_ = instruction_.to != kNowhere;
+      writing_ = instruction_.to <= kScaledModulus;
       write_word_ = 0;
-      write_last_word_ = uses_array(instruction_.op) ? settings.last_word : last_phase_;
       write_to_ = instruction_.to;
       write_continues_ = instruction_.op == Op::Multiply;
       write_tabulates_ = instruction_.tabulates;
@@ -196,7 +195,6 @@ class Controller {
   bool strobe_ = false;
   bool writing_ = false;
   Count write_word_ = 0;
-  Count write_last_word_ = 0;
   Register write_to_ = kNowhere;
   bool write_continues_ = false;  // into the next register
   bool write_tabulates_ = false;

@@ -49,7 +49,7 @@ enum Register : std::uint8_t {
   kRegisters,
   // Destinations only:
   kScaledModulus = kRegisters,  // N = (mu M + 1) / 2^(2k)
-  kExponent,
+  kExponent,                    // not in RAM, and only for Load and Clear
   kNowhere,
 };
 

@@ -38,8 +38,7 @@ class Side {
   void step(Sides self, const Control& control, const Shared& other, Setting windows, Digit input) {
 #pragma HLS INLINE
     const bool chosen = (control.instruction.sides & self) != 0;
-    const Digit serial_word = serial_.result();
-    const Digit result = control.write_from_array ? multiplier_.output().word : serial_word;
+    const Digit result = control.write_from_array ? multiplier_.output().word : serial_.result();
     const bool writes = control.write.enable && keeps_result_;
     const Digit a = a_.pass(a_is_live_ ? a_registers_.data() : Digit(0));
     const Digit n = n_.pass(pick(n_source_, scaled_modulus_.data(), other.n));
@@ -52,7 +51,7 @@ class Side {
     access_memories(control, writes, result);
     choose_sources(self, control, other.exponent_bit);
     if (control.write_opens) keeps_result_ = chosen && !rests(control.instruction);
-    scan_exponent(self, control, windows, writes && control.write_to == kExponent, serial_word);
+    scan_exponent(self, control, windows, chosen, input);
   }
 
  private:
@@ -124,8 +123,11 @@ class Side {
     if (!control.b.enable) b_source_ = Source::Zero;
   }
 
-  void scan_exponent(Sides self, const Control& control, Setting windows, bool load, Digit loaded) {
+  // The exponent comes straight from the input, so that nothing read from RAM can reach the program's flow.
+  void scan_exponent(Sides self, const Control& control, Setting windows, bool chosen, Digit input) {
 #pragma HLS INLINE
+    const bool load = chosen && control.operands_valid && control.instruction.to == kExponent;
+    const Digit loaded = control.instruction.op == Op::Load ? input : Digit(0);
     const bool scans = control.taking && (S::kLadder ? is_own_ladder(self, control.next_from)
                                                      : control.next_from == From::Window);
     const typename Exponent<Build>::Window next = exponent_.next_window();
