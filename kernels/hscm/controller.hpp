@@ -9,6 +9,7 @@
 #include "common/job.hpp"
 #include "hscm/instruction.hpp"
 #include "hscm/signals.hpp"
+#include "hscm/writeback.hpp"
 
 namespace modmill {
 namespace hscm {
@@ -17,85 +18,81 @@ template <class Build>
 class Controller {
   using S = Signals<Build>;
   using Count = typename S::Count;
+  using PeIndex = typename S::PeIndex;
 
  public:
+  // plan.hpp describes them.
   struct Settings {
     Count words;
     Count last_word;
-    Count last_phase;
     Count last_pass;
+    Count pass_end;
+    Count last_pass_end;
     Count fifo_clocks;
+    PeIndex result_pe;
+    Count result_phase;
   };
 
   void reset() {
     busy_ = false;
-    in_flight_ = 0;
-    writing_ = false;
-    draining_ = false;
-    settling_ = 0;
+    first_ = false;
+    serial_words_ = 0;
+    openings_ = 0;
+    collector_.reset();
+    writer_.reset();
   }
 
   Instruction instruction() const { return instruction_; }
-  bool operands_valid() const { return in_flight_[S::kTiming]; }
-  bool serial_result_valid() const { return in_flight_[S::kTiming + 1]; }
+  bool operands_valid() const { return serial_words_[S::kTiming]; }
+  bool serial_result_valid() const { return serial_words_[S::kTiming + 1]; }
   // Products do not count: their results are neither output nor conditions.
-  bool idle() const { return (!busy_ || uses_array(instruction_.op)) && in_flight_ == 0; }
+  bool idle() const { return (!busy_ || uses_array(instruction_.op)) && serial_words_ == 0; }
   Word trace() const {
-    return static_cast<Word>(phase_) << 3 | (busy_ ? 4 : 0) | (writing_ ? 2 : 0) | (strobe_ ? 1 : 0);
+    return static_cast<Word>(phase_) << 3 | (busy_ ? 4 : 0) | (writer_.active() ? 2 : 0) |
+           (collector_.has_word() ? 1 : 0);
   }
 
   bool accepts(Op next) const {
 #pragma HLS INLINE
-    if (busy_)
-      return next == Op::Montgomery && instruction_.op == Op::Montgomery && pass_ends_ && last_pass();
-    return in_flight_ == 0 && !writing_ && settling_ == 0;
+    if (!busy_) return serial_words_ == 0 && writer_.settled();
+    return next == Op::Montgomery && instruction_.op == Op::Montgomery && pass_ends_ && last_pass();
   }
 
   // Returns this clock's signals. `take` begins `next` on the next clock.
   typename S::Control step(const Settings& settings, bool restart, bool take, const Instruction& next) {
 #pragma HLS INLINE
     const bool product = busy_ && uses_array(instruction_.op);
-    const bool montgomery = instruction_.op == Op::Montgomery;
-    const bool at_last_digit = product && phase_ == kLastDigitPhase;
-    const bool opens = montgomery ? at_last_digit && last_pass() : first_;
-    const typename S::Control control = {instruction_,
-                                         restart,
-                                         take,
-                                         next.from,
-                                         first_,
-                                         {busy_ && a_word_ < settings.words, a_word_},
-                                         {busy_ && b_word_ < settings.words, b_word_},
-                                         product && phase_ == 0,
-                                         product && recirculates_,
-                                         draining_,
-                                         fifo_clocks_,
-                                         operands_valid(),
-                                         opens,
-                                         write_from_array_,
-                                         {writing_ && strobe_, write_word_},
-                                         write_to_,
-                                         write_tabulates_,
-                                         write_entry_};
+    const bool was_writing = writer_.active();
+    typename S::Control control;
+    control.instruction = instruction_;
+    control.restart = restart;
+    control.taking = take;
+    control.next_from = next.from;
+    control.first = first_;
+    control.a = {busy_ && a_word_ < settings.words, a_word_};
+    control.b = {busy_ && b_word_ < settings.words, b_word_};
+    control.array = {product && phase_ == 0, product && recirculates_, fifo_clocks_, collector_.pe(),
+                     collector_.draining()};
+    control.operands_valid = operands_valid();
+    control.write_opens = openings_[S::kTiming] || (first_ && !product);
+    control.write = writer_.step(restart, control.write_opens, instruction_, settings.last_word,
+                                 array_words_[S::kTiming], serial_result_valid());
 
-    const bool write_ends = advance_write(settings, restart, opens);
-    collect(product, at_last_digit, write_ends);
-    in_flight_ = (in_flight_ << 1) | ap_uint<1>(busy_ && !product);
-    if (busy_) advance_read();
+    collect(settings, product, was_writing);
+    serial_words_ = (serial_words_ << 1) | ap_uint<1>(busy_ && !product);
+    if (busy_) advance(settings);
     first_ = take;
     if (take) begin(settings, next);
     return control;
   }
 
  private:
-  // When the multiplier holds the low digit of its first PE, and of the last but one.
-  static constexpr int kFirstDigitPhase = S::sum_phase(0) + S::kTiming;
-  static constexpr int kLastDigitPhase = S::sum_phase(S::kPes - 1) - 1;
-
   bool last_pass() const { return passes_left_ == 0; }
 
+  // An instruction outside the array is a single pass.
   static Count last_phase_of(const Settings& settings, const Instruction& instruction) {
 #pragma HLS INLINE
-    if (uses_array(instruction.op)) return settings.last_phase;
+    if (uses_array(instruction.op)) return settings.last_pass_end;
     if (instruction.op == Op::Truncate) return settings.words + 1;
     if (instruction.op == Op::Divide) return S::kQuotientBits - 1;
     if (instruction.op == Op::Report) return 0;
@@ -116,10 +113,10 @@ class Controller {
   }
 
   // Every pass reads all of A, and the next digit of B for each PE.
-  void advance_read() {
+  void advance(const Settings& settings) {
 #pragma HLS INLINE
     const Count stride = instruction_.op == Op::Truncate ? Count(-1) : Count(1);
-    const bool next_pe = phase_ < S::kPes * S::kPeClocks && (S::kTiming == 0 || phase_[0]);
+    const bool next_pe = phase_ < S::kPes * S::kPeClocks && (S::kPeClocks == 1 || phase_[0]);
     if (next_pe || !uses_array(instruction_.op)) b_word_ += stride;
     if (pass_ends_) {
       busy_ = !last_pass();
@@ -129,53 +126,28 @@ class Controller {
       phase_ = 0;
       a_word_ = 0;
     } else {
+      // A last pass may outlast the others, and must not meet its own sum again.
+      if (phase_ == settings.pass_end) recirculates_ = false;
       ++phase_;
-      pass_ends_ = phase_ == last_phase_;
+      pass_ends_ = phase_ == (last_pass() ? last_phase_ : settings.pass_end);
       a_word_ += stride;
     }
   }
 
-  // Marks the clocks after which a result word is ready. A Montgomery product is the last low digit and then
-  // the last PE's sum. A plain product is every low digit of every pass, and then that sum (figure 6).
-  void collect(bool product, bool at_last_digit, bool write_ends) {
+  // A Montgomery product is q_(f+1) and then S_(f+2) (Algorithm 3, line 9). A plain product is word 0 of
+  // every iteration, and then the last sum (Algorithm 4, line 8).
+  void collect(const Settings& settings, bool product, bool words_wanted) {
 #pragma HLS INLINE
-    const bool plain = product && instruction_.op == Op::Multiply;
-    const bool low_digit = plain && phase_ >= kFirstDigitPhase && phase_ <= kLastDigitPhase &&
-                           (S::kTiming == 0 || phase_[0] == (kFirstDigitPhase % 2 != 0));
-    const bool drain_starts = at_last_digit && (plain || last_pass());
-    strobe_ = operands_valid() || low_digit || drain_starts || draining_;
-    draining_ = drain_starts || (draining_ && !write_ends && !(plain && !last_pass()));
-  }
-
-  // Returns whether the destination is full after this clock.
-  bool advance_write(const Settings& settings, bool restart, bool opens) {
-#pragma HLS INLINE
-    if (writing_) {
-      settling_ = S::kDistance - 1;
-    } else if (settling_ != 0) {
-      --settling_;
+    const bool plain = instruction_.op == Op::Multiply;
+    const bool starts =
+        product && (plain ? phase_ == S::sum_phase(0) - 1 : last_pass() && phase_ == settings.result_phase);
+    array_words_ = (array_words_ << 1) | ap_uint<1>(collector_.has_word());
+    openings_ = (openings_ << 1) | ap_uint<1>(starts && !(plain && recirculates_));
+    if (starts) {
+      collector_.start(plain ? PeIndex(0) : settings.result_pe, last_pass());
+    } else {
+      collector_.advance(settings.result_pe, words_wanted);
     }
-    if (writing_ && strobe_) {
-      const bool register_full = write_word_ == settings.last_word;
-      write_word_ = register_full ? Count(0) : Count(write_word_ + 1);
-      if (register_full) {
-        writing_ = write_continues_;
-        write_continues_ = false;
-        write_to_ = static_cast<Register>(write_to_ + 1);
-        if (write_tabulates_) ++write_entry_;
-      }
-    }
-    const bool ends = !writing_;
-    if (restart) write_entry_ = 0;
-    if (opens) {
-      writing_ = instruction_.to <= kScaledModulus;
-      write_word_ = 0;
-      write_to_ = instruction_.to;
-      write_continues_ = instruction_.op == Op::Multiply;
-      write_tabulates_ = instruction_.tabulates;
-      write_from_array_ = uses_array(instruction_.op);
-    }
-    return ends;
   }
 
   Instruction instruction_;
@@ -189,18 +161,13 @@ class Controller {
   Count fifo_clocks_ = 0;  // a copy, since the FIFO runs even while the settings are undefined
   Count a_word_ = 0;
   Count b_word_ = 0;
-  ap_uint<S::kTiming + 2> in_flight_ = 0;  // a serial word being read, as an operand, as a result
 
-  bool draining_ = false;
-  bool strobe_ = false;
-  bool writing_ = false;
-  Count write_word_ = 0;
-  Register write_to_ = kNowhere;
-  bool write_continues_ = false;  // into the next register
-  bool write_tabulates_ = false;
-  bool write_from_array_ = false;
-  typename S::Entry write_entry_ = 0;
-  ap_uint<bits_for(S::kDistance)> settling_ = 0;  // until the last word written may be read
+  // Bit i follows what happened i + 1 clocks ago down the pipeline.
+  ap_uint<S::kTiming + 2> serial_words_ = 0;  // a word was addressed for the serial unit
+  ap_uint<S::kTiming + 1> array_words_ = 0;   // the collector had a word
+  ap_uint<S::kTiming + 1> openings_ = 0;      // it was started on a new result
+  Collector<Build> collector_;
+  Writer<Build> writer_;
 };
 
 }  // namespace hscm

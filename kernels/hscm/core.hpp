@@ -61,10 +61,7 @@ class Core {
     const bool steps_left = p_.has_steps_left() || q_.has_steps_left();
     const Feedback feedback = {take, controller_.idle(), steps_left ? 1 << kStepsLeft : 0};
 
-    const typename S::Control control = controller_.step(
-        {sequencer_.setting(kWords), sequencer_.setting(kLastWord), sequencer_.setting(kLastPhase),
-         sequencer_.setting(kLastPass), sequencer_.setting(kFifoClocks)},
-        sequencer_.wants_input(), take, next);
+    const typename S::Control control = controller_.step(settings(), sequencer_.wants_input(), take, next);
     const typename Side<Build>::Shared of_p = p_.shared();
     const typename Side<Build>::Shared of_q = q_.shared();
     p_.step(kSideP, control, of_q, sequencer_.setting(kWindows), input);
@@ -74,6 +71,13 @@ class Core {
 
  private:
   Op op() const { return controller_.instruction().op; }
+
+  typename Controller<Build>::Settings settings() const {
+#pragma HLS INLINE
+    return {sequencer_.setting(kWords),    sequencer_.setting(kLastWord),    sequencer_.setting(kLastPass),
+            sequencer_.setting(kPassEnd),  sequencer_.setting(kLastPassEnd), sequencer_.setting(kFifoClocks),
+            sequencer_.setting(kResultPe), sequencer_.setting(kResultPhase)};
+  }
 
   Sequencer<Program<Build>> sequencer_;
   Controller<Build> controller_;

@@ -1,5 +1,5 @@
 // One scalable multiplier (figures 1 and 6): a row of PEs, a FIFO that takes the partial sum from the last PE
-// back to the first, and an adder that resolves the result's carries.
+// back to the first, a multiplexer that picks the result from any PE, and an adder that resolves its carries.
 //
 // The words of A and N move along the row. The digits of B share a bus, from which each PE takes one as the
 // start of a pass reaches it. With N = 0 it is the plain multiplier of Algorithm 4.
@@ -22,18 +22,13 @@ class Multiplier {
 
  public:
   struct Input {
-    bool pass_starts;   // in phase 0
-    bool recirculates;  // throughout every pass but the first, which starts from S = 0 and q = 0
-    bool draining;
-    typename S::Count fifo_clocks;
+    typename S::ArrayControl control;
     Digit a;  // these three start in S::kOperandPhase
     Digit n;
     Digit b;
   };
 
-  // While `draining`, the words of the last PE's sum, a clock after they leave it. Otherwise the digit of
-  // word 0 from each other PE in turn, the last of them just before the last PE's word 0. These digits are
-  // the low half of a plain product, and the last is the q_(f+1) of Algorithm 3, line 9.
+  // The word that left `output_pe` 1 + S::kTiming clocks ago.
   struct Output {
     Digit word;
   };
@@ -43,11 +38,12 @@ class Multiplier {
   void step(const Input& in) {
 #pragma HLS INLINE
 #pragma HLS ARRAY_PARTITION variable=pes_ complete
-    starts_.push(in.pass_starts);
+    starts_.push(in.control.pass_starts);
     a_.push(in.a);
     n_.push(in.n);
-    Wires link = recirculated(in.recirculates);
-    Digit low_digit = 0;
+    Wires link = recirculated(in.control.recirculates);
+    Sum sums[S::kPes];
+#pragma HLS ARRAY_PARTITION variable=sums complete
   row:
     MODMILL_UNROLL_TAPS
     for (int i = 0; i < S::kPes; ++i) {
@@ -58,10 +54,10 @@ class Multiplier {
           {in.b, a_.tap(lag + Element::kAClock), n_.tap(lag + Element::kNClock), starts_.tap(phase),
            starts_.tap(phase + Element::kQuotientClock), starts_.tap(phase + Element::kSumClock)},
           link);
-      if (i < S::kPes - 1 && starts_.tap(S::sum_phase(i))) low_digit |= Digit(link.sum);
+      sums[i] = link.sum;
     }
-    resolve(in.draining, link.sum, low_digit_.pass(low_digit));
-    enqueue(link, in.fifo_clocks);
+    resolve(chosen_.pass(sums[in.control.output_pe]), draining_.pass(in.control.draining));
+    enqueue(link, in.control.fifo_clocks);
   }
 
  private:
@@ -87,14 +83,14 @@ class Multiplier {
   }
 
   // S' + S'' of line 9.
-  void resolve(bool draining, Sum sum, Digit low_digit) {
+  void resolve(Sum sum, bool draining) {
 #pragma HLS INLINE
     const ap_uint<S::kBits + 3> total = sum + carry_;
-    result_ = draining ? Digit(total) : low_digit;
+    result_ = total;
     carry_ = draining ? ap_uint<3>(total >> S::kBits) : ap_uint<3>(0);
   }
 
-  Lane<bool, S::sum_phase(S::kPes - 1)> starts_;
+  Lane<bool, S::sum_phase(S::kPes - 1) - S::kTiming> starts_;
   Lane<Digit, (S::kPes - 1) * S::kPeClocks + Element::kAClock> a_;
   Lane<Digit, (S::kPes - 1) * S::kPeClocks + Element::kNClock> n_;
   Element pes_[S::kPes];
@@ -106,7 +102,8 @@ class Multiplier {
   Delay<Sum, S::kTiming> first_sum_;
   Delay<Digit, S::kTiming> first_quotient_;
 
-  Delay<Digit, S::kTiming> low_digit_;
+  Delay<Sum, S::kTiming> chosen_;
+  Delay<bool, S::kTiming> draining_;
   ap_uint<3> carry_ = 0;
   Digit result_ = 0;
 };

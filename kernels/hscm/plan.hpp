@@ -2,7 +2,7 @@
 //
 // Wu, Li and Liu, "Fast RSA decryption through high-radix scalable Montgomery modular multipliers". Words and
 // digits both have k bits. For an n-bit modulus M, a number has ceil(n/k) + 3 words and stays below
-// 2^(2k+1) M. L PEs run the f + 2 iterations of a product in K passes, with R = 2^(kf) and f = KL - 2.
+// 2^(2k+1) M. L PEs run the f + 2 iterations of a product in K passes, and R = 2^(kf).
 #pragma once
 
 #include <cstdint>
@@ -34,27 +34,42 @@ constexpr int ram_distance(const Params& params) {
   return params.distance != 0 ? params.distance : params.timing != 0 ? 1 : 2 * params.pes + 16;
 }
 
-// A pass cannot begin before the first word of the last one has crossed the array and reached RAM.
-constexpr int shortest_pass(const Params& params) {
-  return params.pes * pe_clocks(params) + 4 * params.timing + 1 + ram_distance(params);
+// The clocks of a pass are its phases. Word j is addressed in phase j, and is an operand this much later.
+constexpr int operand_phase(const Params& params) { return 1 + params.timing; }
+
+// When word 0 of a partial sum leaves a PE.
+constexpr int sum_phase(const Params& params, int pe) {
+  return operand_phase(params) + pe * pe_clocks(params) + 5 * params.timing;
 }
 
 struct Shape {
-  int words;        // of a number
-  int passes;       // K
-  int pass_clocks;  // at least the paper's e, the words of a partial sum
-  int r_bits;       // log2 R
+  int words;   // of a number; a partial sum has one more, the paper's e
+  int r_bits;  // log2 R
+  int passes;  // K
+  int pass_clocks;
   int fifo_clocks;  // how long a partial sum waits in RAM between passes
+  int last_pe;      // runs the last iteration
+  int last_pass_clocks;
 };
 
-// The paper's f is `words`. A longer f costs nothing until the last pass is full, and then every result
-// leaves from the last PE.
+// A pass lasts until its words have entered, and the first of those that the next pass needs are back. The
+// paper's f is `words`. It grows by one where the last two iterations, which both give words of the result,
+// would fall in different passes.
 constexpr Shape shape_for(const Params& params, int operand_bits) {
   const int words = ceil_div(operand_bits, params.word_bits) + 3;
   const int passes = ceil_div(words + 2, params.pes);
-  const int pass_clocks = larger(words + 1, shortest_pass(params));
-  return {words, passes, pass_clocks, params.word_bits * (passes * params.pes - 2),
-          pass_clocks - (params.pes + 1) * pe_clocks(params)};
+  const int earlier_iterations = (passes - 1) * params.pes;
+  const int last_pe = larger(words + 1 - earlier_iterations, 1);
+  const int round_trip = params.pes * pe_clocks(params) + operand_phase(params);
+  const int fifo_clocks = larger(words + 1 - round_trip, ram_distance(params));
+  const int result_readable = sum_phase(params, last_pe) + params.timing + ram_distance(params);
+  return {words,
+          params.word_bits * (earlier_iterations + last_pe - 1),
+          passes,
+          round_trip + fifo_clocks,
+          fifo_clocks,
+          last_pe,
+          larger(words + 1, result_readable)};
 }
 
 // The exponent is cut into windows, of one bit for the ladder, and packed most significant window first.
@@ -92,11 +107,14 @@ constexpr int key_words(const Params& params, Operation operation, int words) {
 enum SettingIndex : std::uint8_t {
   kWords,
   kLastWord,
-  kLastPhase,
   kLastPass,
+  kPassEnd,  // the last phase of a pass
+  kLastPassEnd,
   kFifoClocks,
+  kResultPe,     // gives a Montgomery product's word 0
+  kResultPhase,  // the phase before that word
   kWindows,
-  kLaterWindows,
+  kLaterWindows,  // all but the first
 };
 
 constexpr Plan plan(const Params& params, const Request& request) {
@@ -124,9 +142,12 @@ constexpr Plan plan(const Params& params, const Request& request) {
   if (ladder) plan.products += crt ? windows + 4 : 3;  // the second ladder, and the check
   plan.settings[kWords] = shape.words;
   plan.settings[kLastWord] = shape.words - 1;
-  plan.settings[kLastPhase] = shape.pass_clocks - 1;
   plan.settings[kLastPass] = shape.passes - 1;
+  plan.settings[kPassEnd] = shape.pass_clocks - 1;
+  plan.settings[kLastPassEnd] = shape.last_pass_clocks - 1;
   plan.settings[kFifoClocks] = shape.fifo_clocks;
+  plan.settings[kResultPe] = shape.last_pe - 1;
+  plan.settings[kResultPhase] = sum_phase(params, shape.last_pe - 1) - 1;
   plan.settings[kWindows] = windows;
   plan.settings[kLaterWindows] = windows - 1;
   return plan;

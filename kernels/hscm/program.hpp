@@ -14,7 +14,7 @@ using Code = Listing<Instruction, 256>;
 constexpr int kStepsLeft = 0;  // the only condition: a side has not reached the end of its exponent
 
 // Mode MRDC (section 3.2.1): kBase = c R mod M, for c = kX + 2^n kBase. As in eq. 5 it takes two products and
-// a sum, but c is split at 2^n and not at R, which depends on the number of PEs.
+// a sum, but c is split at 2^n, as it arrives, and not at R.
 constexpr void reduce_ciphertext(Code& run) {
   run(montgomery(kX, kEntry, kX));
   run(montgomery(kBase, kUpperEntry, kBase));

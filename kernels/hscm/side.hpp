@@ -38,15 +38,14 @@ class Side {
   void step(Sides self, const Control& control, const Shared& other, Setting windows, Digit input) {
 #pragma HLS INLINE
     const bool chosen = (control.instruction.sides & self) != 0;
-    const Digit result = control.write_from_array ? multiplier_.output().word : serial_.result();
+    const Digit result = control.write.from_array ? multiplier_.output().word : serial_.result();
     const bool writes = control.write.enable && keeps_result_;
     const Digit a = a_.pass(a_is_live_ ? a_registers_.data() : Digit(0));
     const Digit n = n_.pass(pick(n_source_, scaled_modulus_.data(), other.n));
     const Digit b =
         b_.pass(b_source_ == Source::Table ? table_.data() : pick(b_source_, b_registers_.data(), other.b));
 
-    multiplier_.step(
-        {control.pass_starts, control.recirculates, control.draining, control.fifo_clocks, a, n, b});
+    multiplier_.step({control.array, a, n, b});
     serial_.step(control, chosen, a, b, input);
     access_memories(control, writes, result);
     choose_sources(self, control, other.exponent_bit);
@@ -91,17 +90,17 @@ class Side {
 
   void access_memories(const Control& control, bool writes, Digit result) {
 #pragma HLS INLINE
-    const typename Registers::Write write = {writes && control.write_to < kRegisters,
-                                             register_address(control.write.word, control.write_to), result};
+    const typename Registers::Write write = {writes && control.write.to < kRegisters,
+                                             register_address(control.write.word, control.write.to), result};
     a_registers_.step({control.a.enable, register_address(control.a.word, control.instruction.a)}, write);
     b_registers_.step({control.b.enable, register_address(control.b.word, control.instruction.b)}, write);
     scaled_modulus_.step({control.a.enable, control.a.word},
-                         {writes && control.write_to == kScaledModulus, control.write.word, result});
+                         {writes && control.write.to == kScaledModulus, control.write.word, result});
     if (S::kLadder) return;
     const typename S::Entry entry = S::kSkips ? skipper_.entry() : window_;
     table_.step(
         {control.b.enable, table_address(control.b.word, entry)},
-        {writes && control.write_tabulates, table_address(control.write.word, control.write_entry), result});
+        {writes && control.write.tabulates, table_address(control.write.word, control.write.entry), result});
   }
 
   // For the words that are being read. Beyond a number's end, and for N in a plain product, they are zeros.

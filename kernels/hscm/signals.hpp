@@ -26,23 +26,37 @@ struct Signals {
   static constexpr Shape widest() { return shape_for(Build::params(), Build::params().operand_bits); }
   static constexpr int kMostWords = widest().words;
 
-  // An instruction's clocks are its phases. Word j is addressed in phase j, and is an operand this much
-  // later.
-  static constexpr int kOperandPhase = 1 + kTiming;
-  // When the first word of a partial sum leaves a PE.
-  static constexpr int sum_phase(int pe) { return kOperandPhase + pe * kPeClocks + 5 * kTiming; }
-
+  static constexpr int kOperandPhase = operand_phase(Build::params());
+  static constexpr int sum_phase(int pe) { return hscm::sum_phase(Build::params(), pe); }
   static constexpr int kQuotientBits = 2 * kBits;  // of the final reduction (eq. 10)
 
   using Digit = ap_uint<kBits>;
   using Entry = ap_uint<bits_for(kTableEntries - 1)>;
+  using PeIndex = ap_uint<bits_for(kPes - 1)>;
   // Holds any phase, pass or word index. Counting down past zero gives an index beyond every number.
-  using Count = ap_uint<bits_for(
-      larger(larger(widest().pass_clocks, kMostWords + kPes + 2), larger(kExponentWords + 0, 2 * kBits)))>;
+  using Count = ap_uint<bits_for(larger(larger(kMostWords + kPes + 2, sum_phase(kPes) + kDistance),
+                                        larger(kExponentWords, kQuotientBits)))>;
 
-  struct Access {
+  struct Read {
     bool enable;
     Count word;
+  };
+
+  struct ArrayControl {
+    bool pass_starts;   // in phase 0
+    bool recirculates;  // the FIFO holds the sum to go on from; a first pass starts from S = 0 and q = 0
+    Count fifo_clocks;
+    PeIndex output_pe;
+    bool draining;  // its word is followed by the next one of the same sum
+  };
+
+  struct Write {
+    bool enable;
+    bool from_array;  // or from the serial unit
+    Register to;
+    Count word;
+    bool tabulates;
+    Entry entry;
   };
 
   struct Control {
@@ -51,23 +65,12 @@ struct Signals {
     bool taking;   // the next instruction begins on the next clock
     From next_from;
     bool first;  // the instruction's first clock
-    // Reading:
-    Access a;  // and N
-    Access b;
-    // The multiplier:
-    bool pass_starts;
-    bool recirculates;  // this is not the first pass
-    bool draining;      // the result comes from the last PE
-    Count fifo_clocks;
-    // The word-serial unit and the divider:
-    bool operands_valid;
-    // Writing, which for a Montgomery product runs on into the next instruction:
-    bool write_opens;
-    bool write_from_array;
-    Access write;
-    Register write_to;
-    bool write_tabulates;
-    Entry write_entry;
+    Read a;      // and N
+    Read b;
+    ArrayControl array;
+    bool operands_valid;  // for the serial unit
+    bool write_opens;     // the writes that follow belong to this instruction
+    Write write;
   };
 };
 
