@@ -220,7 +220,9 @@ constexpr void wipe(Code& run, const Params& params) {
   run(truncate(kX, kX));
   for (int other = kX + 1; other < kRegisters; ++other) run(clear(static_cast<Register>(other)));
   run(clear(kExponent));
-  run.repeat_fixed(table_entries(params));
+  // The extra rounds let the zeros reach the end of a row that is much longer than a number.
+  const int words = shape_for(params, params.operand_bits).words;
+  run.repeat_fixed(table_entries(params) + sum_phase(params, params.pes) / words);
   run(clear(kX).tabulated());
   run.end();
   run(copy(kX, kX));  // reads every RAM once more, for its output register
