@@ -21,7 +21,6 @@ template <class S>
 class RingMultiplier {
  public:
   struct Input {
-    bool enable;
     Residue<S> a;
     Residue<S> b;
     Residue<S> addend;
@@ -32,7 +31,6 @@ class RingMultiplier {
 
   MODMILL_MODULE void step(const Input& input) {
 #pragma HLS INLINE
-    if (!input.enable) return;
     typename Multiplier::Operands operands;
     to_terms(input.a, operands.a);
     to_terms(input.b, operands.b);
@@ -111,16 +109,19 @@ class MultiplyAdder {
   }
   Residue<S> result() const { return multiplier_.output(); }
 
-  // The three elements answer the reads of the clock before.
-  void step(bool start, const Instruction& instruction, const Residue<S>& spectrum, const Residue<S>& product,
-            const Residue<S>& shared) {
+  // `shared` answers the read of the clock before.
+  void step(bool start, const Instruction& instruction, const SpectrumRam<S, kSpectra>& spectra,
+            const ProductRam<S>& products, const Residue<S>& shared) {
 #pragma HLS INLINE
-    const Residue<S> zero = to_residue<S>(ap_uint<1>(0));
-    const Residue<S> one = to_residue<S>(ap_uint<1>(1));
-    const Elements read = elements_.pass({spectrum, product, select(timeline_.at(1).by_one, one, shared)});
-    const Beat beat = timeline_.at(1 + S::kTiming);
-    multiplier_.step({timeline_.busy(), select(beat.again, read.product, read.spectrum), read.shared,
-                      select(beat.adds, read.product, zero)});
+    if (timeline_.busy()) {
+      const Residue<S> zero = to_residue<S>(ap_uint<1>(0));
+      const Residue<S> one = to_residue<S>(ap_uint<1>(1));
+      const Elements read = elements_.pass(
+          {spectra.element(), products.element(), select(timeline_.at(1).by_one, one, shared)});
+      const Beat beat = timeline_.at(1 + S::kTiming);
+      multiplier_.step({select(beat.again, read.product, read.spectrum), read.shared,
+                        select(beat.adds, read.product, zero)});
+    }
     timeline_.push(beat_);
     advance(start, instruction);
   }

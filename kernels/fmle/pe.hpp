@@ -71,8 +71,8 @@ class Pe {
 
     const Instruction& instruction = input.instruction;
     transform_.step(input.start && is_transform(instruction.op), instruction, numbers_, products_);
-    multiply_adder_.step(input.start && is_multiply(instruction.op), instruction, spectra_.element(),
-                         products_.element(), input.shared);
+    multiply_adder_.step(input.start && is_multiply(instruction.op), instruction, spectra_, products_,
+                         input.shared);
     reducer_.step(input.start && is_reduce(instruction.op), instruction, spectra_, numbers_);
 
     numbers_.step(number_read, transforms_number, number_write, digits);

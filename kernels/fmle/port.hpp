@@ -21,6 +21,7 @@ class Port {
     op_ = Op::Wait;
     arriving_ = Op::Wait;
     emitting_ = false;
+    write_.enable = false;
   }
 
   bool wants_input() const { return op_ == Op::Load; }
@@ -42,6 +43,7 @@ class Port {
   // `read` answers the number_read of the clock before.
   void step(bool start, const Instruction& instruction, Word input, const DigitPair<S>& read) {
 #pragma HLS INLINE
+    if (!start && op_ == Op::Wait && arriving_ == Op::Wait && !emitting_) return;
     const bool loading = op_ == Op::Load || op_ == Op::Clear;
     const bool pair_ends = word_ == (op_ == Op::Compare ? 1 : S::kWordsPerPair - 1);
     const Pair arrived = Pair(read.odd) << S::kDigitBits | read.even;

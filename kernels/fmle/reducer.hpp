@@ -206,7 +206,7 @@ class Reducer {
       const bool less_two = timeline_.at(kAtCarry - 1).negacyclic;
       finish(accumulator_.pass(terms, control(kAtColumns), control(kAtCarry), less_two));
     }
-    timeline_.push(beat());
+    if (running_ || timeline_.busy()) timeline_.push(beat());
     advance(start, instruction);
   }
 

@@ -42,13 +42,8 @@ cut:
 template <class S>
 Residue<S> select(bool first, const Residue<S>& a, const Residue<S>& b) {
 #pragma HLS INLINE
-  Residue<S> x;
-choose:
-  for (int k = 0; k < S::kLimbs; ++k) {
-#pragma HLS UNROLL
-    x.limb[k] = first ? a.limb[k] : b.limb[k];
-  }
-  return x;
+  if (first) return a;
+  return b;
 }
 
 template <class S>

@@ -24,6 +24,7 @@ class Timeline {
   // Call last in a clock.
   void push(const Beat& beat) {
 #pragma HLS INLINE
+    if (!beat.valid && !busy_) return;
     beats_.push(beat);
     busy_ = beat.valid || left_ != 0;
     if (busy_) left_ = beat.valid ? Count(Clocks - 1) : Count(left_ - 1);

@@ -22,7 +22,6 @@ template <class S>
 class Butterfly {
  public:
   struct Input {
-    bool enable;
     Residue<S> a;
     Residue<S> b;
     typename Twiddle<S>::Power power;
@@ -36,7 +35,6 @@ class Butterfly {
 
   MODMILL_MODULE void step(const Input& input) {
 #pragma HLS INLINE
-    if (!input.enable) return;
     const Residue<S> b = twiddle_.pass(b_.pass(input.b), power_.pass(input.power));
     const Residue<S> a = carried_.pass(carried(a_.pass(input.a)));
     output_ = {a + b, a - b};
@@ -54,29 +52,29 @@ class Butterfly {
 template <class S>
 class Transform {
  public:
-  void reset() { running_ = false; }
+  void reset() {
+    running_ = false;
+    beat_.valid = false;
+  }
   bool running() const { return running_; }
 
   // The first stage's reads. Positions 4t to 4t + 3 hold element reverse(t) of each quarter.
   Access number_read() const {
 #pragma HLS INLINE
-    const bool reading = beat().valid && beat().first && !inverse_;
-    return {reading, number_, static_cast<std::uint8_t>(reversed_clock() >> 1)};
+    return {beat_.valid && beat_.first && !beat_.inverse, number_, static_cast<std::uint8_t>(reversed_ >> 1)};
   }
-  Access product_read() const {
-    return {beat().valid && beat().first && inverse_, product_, reversed_clock()};
-  }
+  Access product_read() const { return {beat_.valid && beat_.first && beat_.inverse, product_, reversed_}; }
 
   // The last stage's writes.
   Access spectrum_write() const {
 #pragma HLS INLINE
     const Beat done = timeline_.at(kClocks);
-    return {done.valid && done.last, done.spectrum, done.clock};
+    return {done.valid && done.last(), done.spectrum, done.clock};
   }
   Access shared_write() const {
 #pragma HLS INLINE
     const Beat done = timeline_.at(kClocks);
-    return {done.valid && done.last && done.forwards, done.shared, done.clock};
+    return {done.valid && done.last() && done.forwards, done.shared, done.clock};
   }
   Quad<S> result() const {
 #pragma HLS INLINE
@@ -87,15 +85,14 @@ class Transform {
   void step(bool start, const Instruction& instruction, const NumberRam<S>& numbers,
             const ProductRam<S>& products) {
 #pragma HLS INLINE
-    const Beat arrived = timeline_.at(1);
-    const Quad<S> inputs = gather(arrived, numbers, products);
-    step_scratch(beat(), timeline_.at(kClocks), result());
-  each_butterfly:
-    for (int i = 0; i < 2; ++i) {
-#pragma HLS UNROLL
-      butterflies_[i].step({timeline_.busy(), inputs[2 * i], inputs[2 * i + 1], power(arrived, i)});
+    if (beat_.valid || timeline_.busy()) {
+      const Beat arrived = timeline_.at(1);
+      const Quad<S> inputs = gather(arrived, numbers, products);
+      step_scratch(beat_, timeline_.at(kClocks), result());
+      butterflies_[0].step({inputs[0], inputs[1], power(arrived, 0)});
+      butterflies_[1].step({inputs[2], inputs[3], power(arrived, 1)});
     }
-    timeline_.push(beat());
+    timeline_.push(beat_);
     advance(start, instruction);
   }
 
@@ -107,39 +104,25 @@ class Transform {
   struct Beat {
     bool valid;
     bool first;
-    bool last;
     bool inverse;
     bool weighted;
     bool forwards;
     bool buffer;  // the scratch vector that this stage writes; it reads the other
     std::uint8_t clock;
-    std::uint8_t span;  // J
+    std::uint8_t span;  // J = s/2, s/4, ... 1
     std::uint8_t spectrum;
     std::uint8_t shared;
+
+    bool last() const { return (span & 1) != 0; }
   };
 
-  Beat beat() const {
-#pragma HLS INLINE
-    return {running_ && clock_ < S::kQuads,
-            span_[S::kStages - 1],
-            span_[0],
-            inverse_,
-            weighted_,
-            forwards_,
-            buffer_,
-            static_cast<std::uint8_t>(clock_ & (S::kQuads - 1)),
-            static_cast<std::uint8_t>(span_),
-            spectrum_,
-            shared_};
-  }
-
-  std::uint8_t reversed_clock() const {
+  static std::uint8_t reverse(int clock) {
 #pragma HLS INLINE
     int reversed = 0;
-  reverse:
+  reverse_bits:
     for (int bit = 0; bit < S::kStages - 2; ++bit) {
 #pragma HLS UNROLL
-      reversed = reversed << 1 | (clock_[bit] ? 1 : 0);
+      reversed = reversed << 1 | ((clock >> bit) & 1);
     }
     return static_cast<std::uint8_t>(reversed);
   }
@@ -162,10 +145,15 @@ class Transform {
     for (int lane = 0; lane < 4; ++lane) {
 #pragma HLS UNROLL
       const int quarter = (lane & 1) << 1 | lane >> 1;
-      const DigitPair<S> digits = numbers.quarter(quarter);
-      const Residue<S> digit = to_residue<S>(upper ? Digit(digits.odd) : Digit(digits.even));
-      const Residue<S> earlier = select(upper, scratch_[lane ^ 2].data(), scratch_[lane].data());
-      inputs[lane] = select(beat.first, select(beat.inverse, products.quarter(quarter), digit), earlier);
+
+      if (!beat.first) {
+        inputs[lane] = select(upper, scratch_[lane ^ 2].data(), scratch_[lane].data());
+      } else if (beat.inverse) {
+        inputs[lane] = products.quarter(quarter);
+      } else {
+        const DigitPair<S> digits = numbers.quarter(quarter);
+        inputs[lane] = to_residue<S>(upper ? Digit(digits.odd) : Digit(digits.even));
+      }
     }
     return inputs;
   }
@@ -181,46 +169,48 @@ class Transform {
 #pragma HLS UNROLL
       const bool upper = odd_clock != (bank >= 2);
       const auto row = static_cast<std::uint8_t>(writing.clock >> 1 | (upper ? kUpperHalf : 0));
-      scratch_[bank].step(read, {writing.valid && !writing.last, writing.buffer, row},
+      scratch_[bank].step(read, {writing.valid && !writing.last(), writing.buffer, row},
                           select(odd_clock, quad[bank ^ 2], quad[bank]));
     }
   }
 
+  // A stage that is too short for the pipeline ends in idle clocks.
   void advance(bool start, const Instruction& instruction) {
 #pragma HLS INLINE
+    if (!start && !running_) return;
+    const bool stage_ends = clock_ == S::kStageClocks - 1;
     if (start) {
-      running_ = true;
-      clock_ = 0;
-      span_ = S::kPairs;
-      buffer_ = false;
-      inverse_ = instruction.op == Op::Inverse;
-      weighted_ = instruction.op == Op::Forward && instruction.wrap == Wrap::Negacyclic;
-      forwards_ = instruction.shared != Shared::None;
+      beat_.first = true;
+      beat_.inverse = instruction.op == Op::Inverse;
+      beat_.weighted = instruction.op == Op::Forward && instruction.wrap == Wrap::Negacyclic;
+      beat_.forwards = instruction.shared != Shared::None;
+      beat_.buffer = false;
+      beat_.span = S::kPairs;
+      beat_.spectrum = vector_of<S>(instruction.job, instruction.spectrum);
+      beat_.shared = vector_of<S>(instruction.job, instruction.shared);
       number_ = vector_of<S>(instruction.job, instruction.number);
       product_ = vector_of<S>(instruction.job, instruction.wrap);
-      spectrum_ = vector_of<S>(instruction.job, instruction.spectrum);
-      shared_ = vector_of<S>(instruction.job, instruction.shared);
-    } else if (running_ && clock_ == S::kStageClocks - 1) {
-      running_ = span_ != 1;
-      clock_ = 0;
-      span_ >>= 1;
-      buffer_ = !buffer_;
-    } else if (running_) {
-      ++clock_;
+      running_ = true;
+    } else if (stage_ends) {
+      running_ = !beat_.last();
+      beat_.first = false;
+      beat_.buffer = !beat_.buffer;
+      beat_.span >>= 1;
     }
+    clock_ = start || stage_ends ? Clock(0) : Clock(clock_ + 1);
+    beat_.valid = running_ && clock_ < S::kQuads;
+    beat_.clock = clock_ & (S::kQuads - 1);
+    if (beat_.first) reversed_ = reverse(beat_.clock);
   }
 
+  using Clock = ap_uint<bits_for(S::kStageClocks - 1)>;
+
   bool running_ = false;
-  ap_uint<bits_for(S::kStageClocks - 1)> clock_ = 0;
-  ap_uint<S::kStages> span_ = 0;  // J = s/2, s/4, ... 1
-  bool buffer_ = false;
-  bool inverse_ = false;
-  bool weighted_ = false;
-  bool forwards_ = false;
+  Clock clock_ = 0;
+  Beat beat_ = {};
+  std::uint8_t reversed_ = 0;
   std::uint8_t number_ = 0;
   std::uint8_t product_ = 0;
-  std::uint8_t spectrum_ = 0;
-  std::uint8_t shared_ = 0;
 
   Timeline<Beat, kClocks> timeline_;
   Wires<Butterfly<S>, 2> butterflies_;
