@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 RESOURCES = ("lut", "ff", "dsp", "bram_18k", "uram")
@@ -41,4 +41,5 @@ class Report:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Report:
-        return cls(**(fields | {"violations": tuple(fields.get("violations", ()))}))
+        report = cls(**fields)
+        return replace(report, violations=tuple(report.violations))

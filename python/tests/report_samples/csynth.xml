@@ -1,0 +1,37 @@
+<profile>
+  <ReportVersion><Version>2024.2</Version></ReportVersion>
+  <UserAssignments>
+    <Part>xcu50-fsvh2104-2-e</Part>
+    <TopModelName>sample</TopModelName>
+    <TargetClockPeriod>3.33</TargetClockPeriod>
+    <ClockUncertainty>0.90</ClockUncertainty>
+  </UserAssignments>
+  <PerformanceEstimates>
+    <SummaryOfTimingAnalysis><EstimatedClockPeriod>2.433</EstimatedClockPeriod></SummaryOfTimingAnalysis>
+    <SummaryOfOverallLatency>
+      <Worst-caseLatency>undef</Worst-caseLatency>
+      <Interval-max>undef</Interval-max>
+    </SummaryOfOverallLatency>
+  </PerformanceEstimates>
+  <AreaEstimates>
+    <AvailableResources><DSP>9000</DSP><LUT>900000</LUT></AvailableResources>
+    <Resources><URAM>5</URAM><DSP>33</DSP><LUT>1100</LUT><BRAM_18K>4</BRAM_18K><FF>2200</FF></Resources>
+  </AreaEstimates>
+  <ModuleInformation>
+    <Module>
+      <Name>run_core</Name>
+      <PerformanceEstimates>
+        <SummaryOfLoopLatency>
+          <run_groups><run_clocks><PipelineII>1</PipelineII></run_clocks></run_groups>
+        </SummaryOfLoopLatency>
+        <SummaryOfViolations>
+          <IssueType>-</IssueType>
+          <SummaryOfLoopViolations>
+            <run_clocks><IssueType>none</IssueType><SourceLocation>movers.hpp:7</SourceLocation></run_clocks>
+          </SummaryOfLoopViolations>
+        </SummaryOfViolations>
+      </PerformanceEstimates>
+      <AreaEstimates><Resources><DSP>1</DSP><LUT>2</LUT></Resources></AreaEstimates>
+    </Module>
+  </ModuleInformation>
+</profile>

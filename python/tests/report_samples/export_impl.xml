@@ -1,0 +1,11 @@
+<profile>
+  <RunData><RUN_TYPE>impl</RUN_TYPE><VIVADO_VERSION>v.2024.2</VIVADO_VERSION></RunData>
+  <TimingReport>
+    <TargetClockPeriod>4.000</TargetClockPeriod>
+    <AchievedClockPeriod>4.250</AchievedClockPeriod>
+    <TIMING_MET>FALSE</TIMING_MET>
+  </TimingReport>
+  <AreaReport>
+    <Resources><BRAM>4</BRAM><DSP>33</DSP><FF>2200</FF><LUT>1100</LUT><URAM>5</URAM></Resources>
+  </AreaReport>
+</profile>
