@@ -1,4 +1,4 @@
-"""The `modmill-hls` command. Exit status: 0 done, 2 could not run."""
+"""The `modmill-hls` command. Exit status: 0 done, 1 done in part or with missed targets, 2 could not run."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from rich.table import Table
 
 from modmill import catalogue
 from modmill.open_flow import command as open_flow_command
+from modmill.reports import command as report_command
+from modmill.vendor import command as vendor_command
 
 
 def _list(arguments: argparse.Namespace) -> int:
@@ -46,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     listing.add_argument("--json", action="store_true")
     listing.set_defaults(run=_list)
     open_flow_command.register(commands)
+    report_command.register(commands)
+    vendor_command.register(commands)
     arguments = parser.parse_args(argv)
     try:
         return int(arguments.run(arguments))

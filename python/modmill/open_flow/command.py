@@ -12,9 +12,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from modmill import catalogue
+from modmill import catalogue, vendor
 from modmill.open_flow import measure, modules, tools, translation
 from modmill.reports import Report
+from modmill.reports.table import print_reports
 
 _RESOURCES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram_18k": "RAMB18", "uram": "URAM"}
 _CAVEAT = (
@@ -84,10 +85,31 @@ def _module(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _synth_with_vitis(arguments: argparse.Namespace, notes: Console) -> int:
+    if arguments.unit != "core" or arguments.record:
+        raise ValueError("--unit and --record go with --flow open; Vitis synthesizes the whole top function")
+    build, operand_bits = _resolve(arguments, "vitis")
+    report = vendor.synthesize(build, arguments.board or "u250", out=arguments.out_dir)
+    if not arguments.no_cycles:
+        try:
+            report = measure.with_cycles(report, build, operand_bits)
+        except tools.ToolError as error:
+            notes.print(f"Cycles are unknown: {error}")
+    if arguments.json:
+        print(json.dumps(report.to_json(), indent=2))
+    else:
+        print_reports([report])
+    if report.violations:
+        notes.print(
+            "The design missed its targets; cycle counts assume II=1:", *report.violations, sep="\n  "
+        )
+    return 1 if report.violations else 0
+
+
 def _synth(arguments: argparse.Namespace) -> int:
     notes = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     if arguments.flow == "vitis":
-        raise tools.ToolError("--flow vitis is not available yet; --flow open needs no vendor tools")
+        return _synth_with_vitis(arguments, notes)
     if arguments.board:
         raise ValueError("--board goes with --flow vitis; the open flow always maps to a 7-series device")
     build, operand_bits = _resolve(arguments, "xc7")
