@@ -20,5 +20,5 @@ $(VENDOR_STAGES): .venv/installed
 
 csim cosim: make-cases
 
-make-cases: configure
-	cmake --build build -j $(JOBS) --target make_cases
+make-cases: configure-tests
+	$(BUILD) build -j $(JOBS) --target make_cases

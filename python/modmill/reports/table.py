@@ -31,6 +31,8 @@ def _notes(report: Report) -> list[Text]:
     for loop, interval in report.details.get("loop_ii", {}).items():
         if interval > 1 and not any(f" {loop} " in violation for violation in report.violations):
             notes.append(Text(f"    {loop} has II={interval}"))
+    if report.cycles_per_op is not None:
+        notes.append(Text(f"    {report.cycles_per_op:,.0f} cycles a decryption on one core (C simulation)"))
     if report.details.get("passed"):
         notes.append(Text("    co-simulation passed"))
     if units := report.details.get("units"):
