@@ -9,8 +9,9 @@ import pytest
 
 from modmill import catalogue
 from modmill.lint import __main__ as command
-from modmill.lint import checks, compiler, pragmas
+from modmill.lint import checks, pragmas
 from modmill.lint.directives import Copy
+from modmill.open_flow.tools import ToolError
 
 PLANTED = Path(__file__).parent / "planted"
 EXPECTED = {
@@ -102,8 +103,31 @@ def test_bad_pragma_is_refused(text, message):
 
 
 def test_failure_outside_the_source_is_no_clean_result(tmp_path):
-    with pytest.raises(compiler.ToolError, match=r"top\.cpp"):
+    with pytest.raises(ToolError, match=r"top\.cpp"):
         checks.check_build(Copy(tmp_path, "none", tmp_path), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("planted", "message"),
+    [
+        ("  square_ = dsp_multiply(square_, ap_uint<8>(input));", "a multiplier lies on a feedback loop"),
+        ("  ram_.step({true, ram_.data()}, {true, input, input});", "a RAM read lies on a feedback loop"),
+        ("  for (int i = 0; i < 2; ++i) ram_.step({true, input}, {true, input, input});", "port"),
+    ],
+)
+@pytest.mark.slow
+def test_structure_of_a_whole_kernel_is_checked(planted, message, tmp_path, monkeypatch):
+    kernels = tmp_path / "kernels"
+    shutil.copytree(catalogue.KERNELS, kernels)
+    shutil.copy(catalogue.ROOT / ".clang-tidy", tmp_path)
+    shutil.copytree(PLANTED / "tiny", kernels / "tiny")
+    source = (kernels / "tiny/core.txt").read_text()
+    (kernels / "tiny/core.hpp").write_text(source.replace("  // planted", planted))
+    monkeypatch.setattr(catalogue, "ROOT", tmp_path)
+    monkeypatch.setattr(catalogue, "KERNELS", kernels)
+    [finding] = checks.check_kernel("tiny")
+    assert message in finding.message
+    assert finding.place.line > 1
 
 
 def test_unknown_kernel_is_refused(monkeypatch, capsys):

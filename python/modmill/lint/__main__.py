@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from modmill import catalogue, lint
 from modmill.lint.checks import check_kernel
-from modmill.lint.compiler import ToolError
+from modmill.open_flow.tools import ToolError
 
 
 def main() -> int:

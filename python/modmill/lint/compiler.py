@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import re
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
 from modmill.lint import syntax_tree
 from modmill.lint.directives import Copy
 from modmill.lint.finding import Finding, Place
+from modmill.open_flow import tools
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)", re.MULTILINE)
 _LANGUAGE = ("-std=c++14", "-Wno-unknown-pragmas")
 _SYNTHESIS = ("-D__SYNTHESIS__", "-pedantic-errors", "-fno-exceptions", "-fno-rtti", "-ferror-limit=0")
-
-
-class ToolError(RuntimeError):
-    """A tool failed without naming a line of the kernel source."""
 
 
 def _errors(status: int, output: str, folder: Path) -> list[Finding]:
@@ -34,7 +30,7 @@ def _errors(status: int, output: str, folder: Path) -> list[Finding]:
                 findings.append(Finding(place, pending))
                 pending = None
     if status != 0 and not findings:
-        raise ToolError(output)
+        raise tools.ToolError(output)
     return findings
 
 
@@ -42,9 +38,7 @@ def parse(
     copy: Copy, standin: Path, build: Path, dump: bool
 ) -> tuple[list[Finding], syntax_tree.Node | None]:
     """Compile the copy as synthesis reads it. The tree comes only if ``dump`` is set and nothing is wrong."""
-    builtin_headers = Path(sysconfig.get_path("platlib")) / "ziglang/lib/include"
-    command = [sys.executable, "-m", "ziglang", "clang", "-x", "c++", "--target=x86_64-unknown-linux-gnu"]
-    command += ["-fsyntax-only", *_LANGUAGE, *_SYNTHESIS, f"-isystem{builtin_headers}"]
+    command = [*tools.clang(), "--target=x86_64-unknown-linux-gnu", "-fsyntax-only", *_LANGUAGE, *_SYNTHESIS]
     command += [f"-I{copy.folder}", f"-I{standin}", f"-I{build}", str(copy.folder / "top.cpp")]
     command += syntax_tree.DUMP_FLAGS if dump else ()
     result = subprocess.run(command, capture_output=True, text=True, check=False)
