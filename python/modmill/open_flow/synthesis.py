@@ -22,10 +22,17 @@ def _script(translation: Translation) -> str:
     # The 7 series has no UltraRAM. Block RAM stands in for its timing, and is left out of the area.
     lines += (f'setattr -set ram_style "block" {name}/m:*' for name in translation.ultra_modules)
     lines += [
-        f"{synth} -run :map_luts",
-        # The script's own next step but one, taken early: ABC then sees far fewer flip-flops.
+        "read_verilog -specify -lib +/xilinx/cells_sim.v",
+        f"hierarchy -check -top {top}",
+        "proc",
+        "flatten -noscopeinfo",
+        "rename -hide w:*_w w:*_u.*_i w:*_u.*_o",  # so that nets are called after registers
+        f"{synth} -run prepare:map_luts",
+        # The script's own later step, taken early: ABC then sees far fewer flip-flops.
         "xilinx_srl -fixed -minlen 3",
         "techmap -map +/xilinx/cells_map.v t:$__XILINX_SHREG_",
+        "opt_clean",
+        "setattr -set keep 1 t:SRL* %co1:+[Q] w:*_q %i",  # or ABC drops their names
         f"{synth} -run map_luts:check",
         "write_verilog -noattr netlist.v",
         # Mapping strips the library of its timing arcs, so `sta` reads both afresh.

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,34 @@ def assert_agreement(result):
 def test_verilog_equals_source(build, lockstep):
     translated = translation.translate(build)
     assert_agreement(lockstep(build, modules.model(translated.logic, translated.top)))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "symptom"),
+    [
+        (r"if \(advance_w\) (core_chain_pes_1_u_)", r"\1", "out_data is"),  # a register that ignores stalls
+        pytest.param(r"if \(rst\) core_sequencer_state_q <= \S+ else ", "", "in Verilog", marks=pytest.mark.slow),
+        pytest.param(r"\(~sent_q\)|~sent_q", "1'd0", "out_valid is", marks=pytest.mark.slow),
+    ],
+    ids=["stall", "reset", "handshake"],
+)
+def test_planted_fault_is_caught(right, wrong, symptom, lockstep):
+    translated = translation.translate(SMALL)
+    faulty, changes = re.subn(right, wrong, translated.logic)
+    assert changes > 0
+    result = lockstep(SMALL, modules.model(faulty, translated.top, level="-O0"))
+    assert result.returncode == 1
+    assert symptom in result.stdout
+
+
+@pytest.mark.slow
+def test_netlist_equals_source(lockstep):
+    """Yosys has no model of a block RAM, so this netlist keeps its words in LUTs."""
+    build = catalogue.resolve("batch:operand_bits=32,pes=2", profile="xc7")
+    translated = translation.translate(build)
+    in_luts = replace(translated, text=translated.text.replace('"block"', '"distributed"'))
+    netlist = (synthesis.run_yosys(in_luts) / "netlist.v").read_text()
+    assert all(cell in netlist for cell in ("DSP48E1", "SRL16E", "CARRY4", "RAM64M", "FDRE"))
+    library = f"read_verilog +/xilinx/cells_sim.v\nhierarchy -top {translated.top}\nproc\nflatten\n"
+    library += "rename -hide w:*\nopt_expr\nopt_clean\nsplitnets -driver\nopt_clean\n"
+    assert_agreement(lockstep(build, modules.model(netlist, translated.top, library, "-O0"), "2"))
