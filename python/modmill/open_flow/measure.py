@@ -27,7 +27,8 @@ def with_cycles(report: Report, build: catalogue.Build, operand_bits: int) -> Re
     if not Path(program).is_file():
         raise tools.ToolError(f"{program} is not built (run make, or set MODMILL to its path)")
     options = ["--kernel", build.spec, "--operand-bits", str(operand_bits), "--device", "sim"]
-    counted = json.loads(tools.run([program, "bench", *options, "--allow-variable-time", "--json"]))
+    options += ["--allow-variable-time", "--seconds", "0", "--threads", "1", "--json"]
+    counted = json.loads(tools.run([program, "bench", *options]))
     extras = {name: counted.get(name) for name in ("latency_cycles_per_product", "group_jobs")}
     return replace(
         report,

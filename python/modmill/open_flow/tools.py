@@ -30,7 +30,7 @@ def version(name: str) -> str:
 
 def run(command: Sequence[str | Path], folder: Path | None = None) -> str:
     """What the command prints."""
-    name = Path(command[0]).name
+    name = "clang" if command[1:2] == ["clang"] else Path(command[0]).name
     try:
         result = subprocess.run(
             command, cwd=folder, capture_output=True, text=True, errors="replace", check=False
@@ -39,7 +39,7 @@ def run(command: Sequence[str | Path], folder: Path | None = None) -> str:
         raise ToolError(f"{command[0]} is not installed") from None
     if result.returncode != 0:
         lines = (result.stderr or result.stdout).splitlines()
-        errors = [line for line in lines if "error" in line.lower()][:8] or lines[-8:]
+        errors = list(dict.fromkeys(line for line in lines if "error" in line.lower()))[:8] or lines[-8:]
         raise ToolError("\n".join([f"{name} failed with status {result.returncode}:", *errors]))
     return result.stdout
 

@@ -53,8 +53,8 @@ def test_verilog_equals_source(build, lockstep):
 @pytest.mark.parametrize(
     ("right", "wrong", "symptom"),
     [
-        (r"if \(advance_w\) (core_chain_pes_1_u_)", r"\1", "out_data is"),  # a register that ignores stalls
-        pytest.param(r"if \(rst\) core_sequencer_state_q <= \S+ else ", "", "in Verilog", marks=pytest.mark.slow),
+        (r"if \(advance_w\) ", "", "in Verilog"),  # registers that ignore stalls
+        pytest.param(r"if \(rst\) \w+ <= \S+ else ", "", "in Verilog", marks=pytest.mark.slow),
         pytest.param(r"\(~sent_q\)|~sent_q", "1'd0", "out_valid is", marks=pytest.mark.slow),
     ],
     ids=["stall", "reset", "handshake"],
@@ -78,4 +78,4 @@ def test_netlist_equals_source(lockstep):
     assert all(cell in netlist for cell in ("DSP48E1", "SRL16E", "CARRY4", "RAM64M", "FDRE"))
     library = f"read_verilog +/xilinx/cells_sim.v\nhierarchy -top {translated.top}\nproc\nflatten\n"
     library += "rename -hide w:*\nopt_expr\nopt_clean\nsplitnets -driver\nopt_clean\n"
-    assert_agreement(lockstep(build, modules.model(netlist, translated.top, library, "-O0"), "2"))
+    assert_agreement(lockstep(build, modules.model(netlist, translated.top, library, "-O0"), "1"))
