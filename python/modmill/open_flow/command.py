@@ -19,7 +19,7 @@ from modmill.reports.table import print_reports
 
 _RESOURCES = {"lut": "LUT", "ff": "FF", "dsp": "DSP", "bram_18k": "RAMB18", "uram": "URAM"}
 _CAVEAT = (
-    "These are Yosys's figures for a 7-series device, not Vitis's or Vivado's. The delay is that of the cells "
+    "These are Yosys's figures for the 7 series, not Vitis's or Vivado's. The delay is that of the cells "
     "alone (Artix-7), with no routing: it ranks designs, and is not a clock period."
 )
 

@@ -1,4 +1,4 @@
-"""The open flow's report on one build: Yosys's figures, the simulator's cycles, and the project's record of both."""
+"""The open flow's report on one build: Yosys's figures, simulated cycles, and the record of both."""
 
 from __future__ import annotations
 

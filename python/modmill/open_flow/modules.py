@@ -11,12 +11,17 @@ from modmill.open_flow import cache, tools, translation
 HOST = catalogue.ROOT / "host"
 HARNESS = catalogue.KERNELS / "open_flow"
 _SHARED = ("-std=c++17", "-w", "-fPIC", "-fvisibility=hidden")
+_MODEL = (*_SHARED, "-DNDEBUG", "-DCXXRTL_NDEBUG")
+
+
+def cxxrtl_headers() -> Path:
+    return tools.package_folder("pyosys") / "share/include/backends/cxxrtl/runtime"
 
 
 def _compile(source: Path, level: str, folder: Path) -> None:
-    """clang builds CXXRTL's long functions several times faster than g++."""
-    runtime = tools.package_folder("pyosys") / "share/include/backends/cxxrtl/runtime"
-    options = [*_SHARED, level, "-DNDEBUG", "-DCXXRTL_NDEBUG", f"-I{catalogue.KERNELS}", "-isystem", runtime]
+    """With clang, as CXXRTL recommends."""
+    runtime = cxxrtl_headers()
+    options = [*_MODEL, level, f"-I{catalogue.KERNELS}", f"-isystem{runtime}"]
     tools.run([*tools.clang(), *options, "-c", source, "-o", folder / "object.o"])
 
 
@@ -30,7 +35,7 @@ def model(verilog: str, top: str, prepare: str = "", level: str = "-O1") -> list
         tools.yosys(script, folder)
         _compile(folder / "design.cpp", level, folder)
 
-    common: list[str | Path] = [Path(__file__), tools.version("pyosys"), tools.version("ziglang")]
+    common = [*_MODEL, tools.version("pyosys"), tools.version("ziglang")]
     folders = (
         cache.entry("design", [verilog, script, level, *common], make_design),
         cache.entry(
@@ -49,7 +54,12 @@ def module(build: catalogue.Build, device: str) -> Path:
     header = cache.entry("build", [build.header()], lambda folder: catalogue.write_header(build, folder))
     includes = [f"-I{folder}" for folder in (header, catalogue.KERNELS, catalogue.KERNELS / "standin", HOST)]
     flags = [*_SHARED, "-O2" if device == "sim" else "-O1", "-DMODMILL_FAST_SIM"]
-    command = [*tools.compiler(), *flags, *includes, HOST / "devices" / f"{device}_module.cpp"]
+    command: list[str | Path] = [
+        *tools.compiler(),
+        *flags,
+        *includes,
+        HOST / "devices" / f"{device}_module.cpp",
+    ]
 
     def make(folder: Path) -> None:
         tools.run([*command, *objects, "-shared", "-o", folder / "module.so"])

@@ -91,7 +91,7 @@ class Netlist:
         return self._translation.parts[max(prefixes, key=len)] if prefixes else "(ports)"
 
     def area(self) -> dict[str, Counter[str]]:
-        """Resources by part. An UltraRAM is counted by its shape, in place of the cells that stand in for it."""
+        """Resources by part. An UltraRAM is counted by its shape, not by the cells that stand in for it."""
         parts: dict[str, Counter[str]] = defaultdict(Counter)
         costs = {kind: _cost(kind) for kind in {cell.kind for cell in self._cells}}
         owners = {label: self._part(label) for label in set(self._labels.values())}

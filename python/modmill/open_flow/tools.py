@@ -1,4 +1,4 @@
-"""The programs that do the work: clang (from the ziglang wheel), Yosys (pyosys) and the system's C++ compiler."""
+"""The programs that do the work: clang (the ziglang wheel), Yosys (pyosys) and the system's compiler."""
 
 from __future__ import annotations
 
@@ -50,8 +50,8 @@ def clang() -> list[str | Path]:
     return [root / "zig", "clang", "-x", "c++", "-isystem", root / "lib/include"]
 
 
-def compiler() -> list[str | Path]:
-    return [*shlex.split(os.environ.get("CXX") or "c++")]
+def compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
 
 
 def yosys(script: str, folder: Path) -> str:

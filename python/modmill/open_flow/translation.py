@@ -85,7 +85,7 @@ def translate_source(source: str, top: str, includes: Sequence[Path] = ()) -> Tr
         )
 
     own_code = [Path(__file__), *sorted(Path(translator.__file__).parent.glob("*.py"))]
-    inputs = [top, _clang(source, includes, "-E"), tools.version("ziglang"), *own_code]
+    inputs: list[str | Path] = [top, _clang(source, includes, "-E"), tools.version("ziglang"), *own_code]
     return Translation(**json.loads((cache.entry("verilog", inputs, make) / "translation.json").read_text()))
 
 

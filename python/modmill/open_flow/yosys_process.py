@@ -1,6 +1,6 @@
 """Runs script.ys in a process of its own, since an error in Yosys ends the interpreter.
 
-After a script that ends in `sta`, setups.json gives each cell's setup times in picoseconds, from Yosys's library.
+If the script leaves a timed.json, setups.json gets each cell's setup times in ps, from Yosys's library.
 """
 
 import json

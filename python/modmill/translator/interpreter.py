@@ -1,7 +1,7 @@
 """Stage 2: run a function on symbols instead of numbers.
 
-Calls are followed and loops unrolled as they come. A branch on a signal forks the path; where paths meet, each
-variable on which they differ gets a multiplexer. The logic thus has the shape that the source gave it.
+Calls are followed and loops unrolled as they come. A branch on a signal forks the path; where paths meet,
+each variable on which they differ gets a multiplexer. The logic thus has the shape that the source gave it.
 """
 
 from __future__ import annotations
@@ -103,8 +103,8 @@ class Interpreter:
         self.logic.location = caller
         return frame.values.get("return")
 
-    # Control flow. clang lays blocks out in source order, so running the earliest waiting block first finishes
-    # both arms of an `if`, and every turn of a loop, before what follows them.
+    # Control flow. clang lays blocks out in source order, so running the earliest waiting block first
+    # finishes both arms of an `if`, and every turn of a loop, before what follows them.
 
     def _run_blocks(self, frame: Frame) -> None:
         memory, blocks, waiting = self.memory, frame.function.blocks, frame.waiting
@@ -171,7 +171,7 @@ class Interpreter:
                 [logic.equal(operands[0], case) for case in operands[1:]],
                 [*targets[1:], targets[0]],
             )
-        exits = []
+        exits: list[tuple[int, tuple[Node, ...]]] = []
         for test, target in zip([*tests, logic.true], targets, strict=False):
             if test is logic.true:
                 return [*exits, (target, conditions)]

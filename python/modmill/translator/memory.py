@@ -148,8 +148,6 @@ class Memory:
         """Scalar by scalar, so that each keeps its own logic."""
         _, first = next(self.targets(source))
         pieces = [(start, size) for start, size, cell, _ in self._pieces(first, size) if cell]
-        if source.op == "const":  # what was never set stays so
-            pieces = [(start, size) for start, size in pieces if self.cells.get(source.value + start, True)]
         values = [(start, self.load(self.offset(source, start), 8 * size)) for start, size in pieces]
         for start, value in values:
             self.store(self.offset(target, start), value)

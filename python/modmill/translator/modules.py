@@ -1,7 +1,7 @@
 """Stage 3: turn each class whose step() is marked MODMILL_MODULE into a module.
 
-Its members are registers, and one call of step() gives their next values. Its constructor gives their values at
-power-up and reset() those at reset. Each object of such a class, and each Ram, is an instance.
+Its members are registers, and one call of step() gives their next values. Its constructor gives their values
+at power-up and reset() those at reset. Each object of such a class, and each Ram, is an instance.
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ class _Parent:
 
 
 class Design:
-    """The modules of a translation unit that uses MODMILL_TOP (kernels/open_flow/top.hpp). The top is last."""
+    """The modules of a source that uses MODMILL_TOP (kernels/open_flow/top.hpp). The top is last."""
 
     def __init__(self, text: str) -> None:
         self._program = Program(text)
@@ -180,7 +180,7 @@ class Design:
 
     @staticmethod
     def _passing(function: Function) -> list[tuple[str, int | None, int]]:
-        """Each IR parameter's source name, the offset that it carries (None for an address), and its width."""
+        """Each IR parameter's source name, the offset that it carries (None: an address) and its width."""
         passing = []
         for parameter in function.parameters:
             name, _, part = str(parameter.value)[1:].replace("agg.result", "return").partition(".coerce")

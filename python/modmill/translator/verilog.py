@@ -1,7 +1,7 @@
 """Stage 5: write Verilog-2001.
 
-Names are the source's, with a suffix that keeps them clear of keywords: _i and _o for ports, _q for registers,
-_w for wires, _u for instances.
+Names are the source's, with a suffix that keeps them clear of keywords: _i and _o for ports, _q for
+registers, _w for wires, _u for instances.
 """
 
 from __future__ import annotations

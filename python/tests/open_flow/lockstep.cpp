@@ -127,7 +127,7 @@ class Lockstep {
   static Unit unit_;  // static, since Xilinx's integers do not clear themselves
   open_flow::RtlModel model_;
   open_flow::CorePorts ports_{model_};
-  std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): repeatable
+  std::mt19937 random_{1};
   Unit::Input input_ = {};
   unsigned long stall_chance_ = 0;  // in quarters
   bool waiting_ = false;

@@ -29,7 +29,7 @@ Top top;  // static, since Xilinx's integers do not clear themselves
 int main() {
   constexpr int kClocks = 3000;
   modmill::open_flow::RtlModel model;
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): repeatable
+  std::mt19937 random(1);
   Top::Input input = {};
   const std::vector<Word*> inputs = find_ports(model, sizeof(Top::Input) / sizeof(Word), "_i");
   const std::vector<Word*> outputs = find_ports(model, sizeof(Top::Output) / sizeof(Word), "_o");

@@ -31,7 +31,7 @@ def evaluate(node, known):
             "mul": lambda: a * b,
             "eq": lambda: a == b,
             "lt": lambda: signed(a, width) < signed(b, width) if node.value else a < b,
-            "parity": lambda: a.bit_count(),
+            "parity": a.bit_count,
             "shl": lambda: a << b,
             "shr": lambda: (signed(a, width) if node.value else a) >> b,
             "mux": lambda: b if a else values[2],
