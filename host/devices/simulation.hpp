@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
+#include <exception>
 #include <memory>
 #include <new>
 
@@ -15,7 +16,9 @@
 namespace modmill::simulation {
 
 // A failure that reaches the host as a static message.
-struct Failure {
+struct Failure : std::exception {
+  explicit Failure(const char* text) : message(text) {}
+  [[nodiscard]] const char* what() const noexcept override { return message; }
   const char* message;
 };
 
@@ -84,7 +87,6 @@ class Counted {
 template <class Kernel, class Core, class... Arguments>
 const char* run_batch(ModmillRun& run, Arguments... arguments) {
   try {
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays): the movers take one stream a core
     Stream to_core[1], from_core[1];
     Stream tickets;
     const auto core = std::make_unique<Core>(arguments...);
