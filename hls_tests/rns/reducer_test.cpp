@@ -40,7 +40,7 @@ class ReducerTest : public testing::Test {
     Reduced<S> result;
     const std::size_t clocks = terms.size() + 2 + S::kReduceClocks;
     for (std::size_t clock = 0; clock < clocks; ++clock) {
-      result = reducer.pass(LaneName::Omega, mac, mac, mac, delta);
+      result = reducer.pass(LanePick(), mac, mac, mac, delta);
       const auto term = clock < terms.size() ? terms[clock] : Terms::value_type();
       mac.step(from_mpz(term.first), from_mpz(term.second), clock == 1);
     }

@@ -38,7 +38,7 @@ struct Control {
   bool omega_first = false;
   bool operands_first = false;
 
-  LaneName reduce = LaneName::Omega;
+  LanePick reduce;
   typename S::Slot delta_slot = 0;
   bool read_delta = false;
 

@@ -7,7 +7,6 @@
 #include "common/delay.hpp"
 #include "common/dsp.hpp"
 #include "rns/mac.hpp"
-#include "rns/orders.hpp"
 #include "rns/shape.hpp"
 
 namespace modmill {
@@ -39,13 +38,13 @@ class Fold {
     const Folded low = low_.pass(value.low);
     Folded sum = 0;
   fold_tiles:
-    for (int i = 0; i < kTiles; ++i) {
+    for (int i = kTiles - 1; i >= 0; --i) {
 #pragma HLS UNROLL
       const Wide high = value.high >> (i * kWideBits);
       const Product product = products_[i].pass(dsp_multiply(high, delta));
       const Slice rest = low >> (i * kWideBits);
       const Slice addend = i == kTiles - 1 ? Slice(rest) : Slice(Wide(rest));
-      sum += Folded(slices_[i].pass(product + addend)) << (i * kWideBits);
+      sum = (sum << kWideBits) + slices_[i].pass(add(product, addend));
     }
     return sum_.pass(sum);
   }
@@ -55,6 +54,16 @@ class Fold {
   using Wide = ap_uint<kWideBits>;
   using Product = ap_uint<kWideBits + S::kDeltaBits>;
   using Slice = ap_uint<larger(kWideBits + S::kDeltaBits, LowBits - (kTiles - 1) * kWideBits) + 1>;
+
+  // What does not fit the DSP's adder is incremented beside it, and chosen by its carry.
+  static Slice add(Product product, Slice addend) {
+#pragma HLS INLINE
+    if (Slice::width <= kDspSumBits) return product + addend;
+    const Slice lower = product + Product(addend);
+    const Slice upper = addend >> +Product::width;
+    const bool carry = (lower >> +Product::width) != 0;
+    return (carry ? Slice(upper + 1) : Slice(upper)) << +Product::width | Product(lower);
+  }
 
   Delay<ap_uint<LowBits>, S::kTiming> low_;
   Delay<Product, S::kTiming> products_[kTiles];
@@ -92,12 +101,29 @@ class Folds<S, HighBits, LowBits, true> {
  public:
   Reduced<S> pass(Halves<HighBits, LowBits> value, typename S::Delta delta, typename S::Residue quotient) {
 #pragma HLS INLINE
-    return {fold_.pass(value, delta), quotient_.pass(quotient + value.high)};
+    // The quotient comes out of a slow shift-register LUT, so its addition is spread over two clocks.
+    const typename S::Residue high = value.high;
+    const Half lower = lower_.pass(Lower(quotient) + Lower(high));
+    const Half upper = upper_.pass((quotient >> +kLowerBits) + (high >> +kLowerBits));
+    const typename S::Residue carried = upper + (lower >> +kLowerBits);
+    return {fold_.pass(value, delta), quotient_.pass(carried << +kLowerBits | Lower(lower))};
   }
 
  private:
+  static constexpr int kLowerBits = ceil_div(S::kR, 2);
+  using Lower = ap_uint<kLowerBits>;
+  using Half = ap_uint<kLowerBits + 1>;
+
   Fold<S, HighBits, LowBits> fold_;
-  Delay<typename S::Residue, fold_clocks(HighBits) * S::kTiming> quotient_;
+  Delay<Half, S::kTiming> lower_;
+  Delay<Half, S::kTiming> upper_;
+  Delay<typename S::Residue, (fold_clocks(HighBits) - 1) * S::kTiming> quotient_;
+};
+
+// Whose sum is reduced; lane Omega's if neither.
+struct LanePick {
+  bool x = false;
+  bool y = false;
 };
 
 template <class S>
@@ -107,7 +133,7 @@ class Reducer {
 
  public:
   // `delta` comes S::kGatherClocks after its sum, if there are timing registers.
-  Reduced<S> pass(LaneName lane, const Mac<S>& omega, const Mac<S>& x, const Mac<S>& y,
+  Reduced<S> pass(LanePick lane, const Mac<S>& omega, const Mac<S>& x, const Mac<S>& y,
                   typename S::Delta delta) {
 #pragma HLS INLINE
 #pragma HLS ARRAY_PARTITION variable=rows_ complete
@@ -118,12 +144,12 @@ class Reducer {
 #pragma HLS UNROLL
       RowSum sum = 0;
     gather_columns:
-      for (int column = 0; column < S::kColumnTiles; ++column) {
+      for (int column = S::kColumnTiles - 1; column >= 0; --column) {
 #pragma HLS UNROLL
         typename Mac<S>::Tile tile = omega.tile(row, column);
-        if (lane == LaneName::X) tile = x.tile(row, column);
-        if (lane == LaneName::Y) tile = y.tile(row, column);
-        sum += RowSum(tile) << (column * kWideBits);
+        if (lane.x) tile = x.tile(row, column);
+        if (lane.y) tile = y.tile(row, column);
+        sum = (sum << kWideBits) + tile;
       }
       sum = rows_[row].pass(sum);
       rows[row].high = sum >> (S::kR - row * kNarrowBits);

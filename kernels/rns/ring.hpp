@@ -90,7 +90,9 @@ class Ring {
     control.omega_first = omega_first_.pass(orders.omega.first);
     control.operands_first = operands_first_.pass(orders.operands.first);
 
-    control.reduce = reduce_.pass(orders.reduce);
+    // Decoded a clock early, so that the widest adders start from a flip-flop, not from a shift-register LUT.
+    const LaneName reduce = reduce_.pass(orders.reduce);
+    control.reduce = pick_.pass({reduce == LaneName::X, reduce == LaneName::Y});
     const Destination<S> folding = before_folds_.pass(orders.destination);
     control.read_delta = folding.to_left || folding.to_right;
     control.delta_slot = folding.slot;
@@ -117,7 +119,8 @@ class Ring {
   Delay<LaneOrder, 2> operands_passing_;
   Delay<bool, S::kToAccumulated - 1> omega_first_;
   Delay<bool, S::kToAccumulated - 1> operands_first_;
-  Delay<LaneName, S::kToAccumulated> reduce_;
+  Delay<LaneName, S::kToAccumulated - 1> reduce_;
+  Delay<LanePick, 1> pick_;
   Delay<Destination<S>, kToDeltaRead> before_folds_;
   Delay<Destination<S>, S::kToWritten - kToDeltaRead> through_folds_;
 

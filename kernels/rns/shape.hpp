@@ -13,6 +13,7 @@ namespace rns {
 // leave its 48-bit accumulator too few for a sweep.
 constexpr int kWideBits = 24;
 constexpr int kNarrowBits = 17;
+constexpr int kDspSumBits = 48;
 
 // A fold turns high 2^r + low into high delta + low. These follow the bounds from one fold to the next.
 constexpr int folded_bits(int high_bits, int low_bits, int delta_bits) {
