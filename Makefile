@@ -31,7 +31,9 @@ test: configure-tests
 	$(CTEST) build -LE slow
 	$(PYTEST) -m 'not slow'
 
+# Configures again, to find the packages that were installed after `make test`.
 test-all: debian-packages test sanitize
+	$(CMAKE) -B build
 	$(BUILD) build -j $(JOBS) --target slow_tests
 	$(CTEST) build -L slow
 	$(PYTEST) -m slow
@@ -76,3 +78,4 @@ debian-packages:
 	  sh -c 'apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $$(cat requirements/debian.txt)'
 
 -include platform/vendor.mk
+include host/card/card.mk

@@ -29,6 +29,9 @@ install(TARGETS modmill)
 set_source_files_properties(bench/projection.cpp catalogue/catalogue.cpp cli/bench.cpp cli/devices.cpp cli/main.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(card)
+add_subdirectory(benchmarks)
+
 if(MODMILL_TESTS)
   add_subdirectory(tests)
 endif()

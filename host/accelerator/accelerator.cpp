@@ -10,6 +10,7 @@
 #include "accelerator/backend.hpp"
 #include "accelerator/binary_field.hpp"
 #include "accelerator/parallel.hpp"
+#include "card/cards.hpp"
 #include "devices/simulator.hpp"
 #include "rsa/hash.hpp"
 #include "rsa/padding.hpp"
@@ -24,11 +25,14 @@ constexpr int kMaxThreads = 1024;
 // Null for `cpu`.
 std::shared_ptr<Device> open_device(const Options& options) {
   const std::string& name = options.device;
+  const bool may_be_card = name == "xrt" || name == "auto";
+  if (!options.xclbin.empty() && !may_be_card)
+    throw std::invalid_argument("only the xrt device loads an xclbin");
   if (name == "rtl") return make_rtl_device(options.waveform);
   if (!options.waveform.empty()) throw std::invalid_argument("only the rtl device writes a waveform");
+  if (auto cards = may_be_card ? card::open(options) : nullptr) return cards;
   if (name == "sim" || (name == "auto" && !options.kernel.empty())) return make_sim_device();
   if (name == "cpu" || name == "auto") return nullptr;
-  if (name == "xrt") throw std::runtime_error("this build of modmill has no XRT device; use sim, rtl or cpu");
   throw std::invalid_argument("no device is called '" + name + "'; there are auto, xrt, sim, rtl and cpu");
 }
 
@@ -71,7 +75,10 @@ void check_operands(const std::vector<BigNumber>& xs, const std::vector<BigNumbe
 struct Accelerator::State {
   std::unique_ptr<Backend> backend;
   std::string device;
+  std::shared_ptr<const Device> hardware;  // null for `cpu`
+  std::string kernel;
   int threads = 1;
+  int workers = 1;  // `threads`, and those that wait for a card
 
   std::mutex statistics_mutex;
   Statistics statistics;
@@ -106,7 +113,7 @@ struct Accelerator::State {
       }
       for (std::size_t i = 0; i < inputs.size(); ++i) accept(first + i, inputs[i], std::move(outputs[i]));
     };
-    in_parallel(items, operation.items_per_run, threads, work, progress);
+    in_parallel(items, operation.items_per_run, workers, work, progress);
   }
 
   // Items that `screen` fails never reach the device, so that they leave no gap in its groups.
@@ -162,7 +169,13 @@ Accelerator::Accelerator(const Options& options, std::shared_ptr<Device> device)
   if (!options.kernel.empty()) static_cast<void>(Spec(options.kernel));
   state_->threads = options.threads != 0 ? options.threads : available_processors();
   state_->device = device ? device->name() : "cpu";
-  state_->backend = device ? make_kernel_backend(options, std::move(device)) : make_openssl_backend();
+  state_->workers = state_->threads + (device ? device->runs_in_flight() : 0);
+  state_->hardware = device;
+  Options resolved = options;
+  if (device && !device->fixed_spec().empty()) resolved.kernel = device->fixed_spec();
+  if (resolved.kernel.empty()) resolved.kernel = kDefaultKernel;
+  state_->kernel = resolved.kernel;
+  state_->backend = device ? make_kernel_backend(resolved, std::move(device)) : make_openssl_backend();
 }
 
 Accelerator::Accelerator(Accelerator&& other) noexcept = default;
@@ -230,11 +243,16 @@ std::vector<BigNumber> Accelerator::mulbinary(const std::vector<BigNumber>& xs,
 }
 
 std::size_t Accelerator::full_batch(const Key& key) {
-  return state_->prepared(key)->items_per_run * static_cast<std::size_t>(state_->threads);
+  return state_->prepared(key)->items_per_run * static_cast<std::size_t>(state_->workers);
 }
 
 const std::string& Accelerator::device() const { return state_->device; }
+const std::string& Accelerator::kernel() const { return state_->kernel; }
 int Accelerator::threads() const { return state_->threads; }
+
+std::vector<UnitReport> Accelerator::units() const {
+  return state_->hardware ? state_->hardware->units() : std::vector<UnitReport>{};
+}
 
 Statistics Accelerator::statistics() const {
   const std::scoped_lock lock(state_->statistics_mutex);

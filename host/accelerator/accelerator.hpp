@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "accelerator/statistics.hpp"
+#include "devices/unit_report.hpp"
 #include "rsa/key.hpp"
 #include "rsa/scheme.hpp"
 #include "secret/big_number.hpp"
@@ -24,6 +25,7 @@ struct Options {
   int threads = 0;              // 0 for every processor that this process may use
   bool allow_variable_time = false;
   std::filesystem::path waveform = {};  // `rtl` traces its first run here
+  std::filesystem::path xclbin = {};    // what a card loads, which fixes the kernel; $MODMILL_XCLBIN if empty
 };
 
 // Called on the caller's thread, about ten times a second, with the number of items finished. To cancel,
@@ -64,8 +66,10 @@ class Accelerator {
   std::size_t full_batch(const Key& key);
 
   [[nodiscard]] const std::string& device() const;  // never "auto"
+  [[nodiscard]] const std::string& kernel() const;  // the SPEC: a card's own, else as given or the default
   [[nodiscard]] int threads() const;
-  [[nodiscard]] Statistics statistics() const;  // since construction
+  [[nodiscard]] std::vector<UnitReport> units() const;  // a card's compute units; none for other devices
+  [[nodiscard]] Statistics statistics() const;          // since construction
 
  private:
   struct State;

@@ -27,6 +27,19 @@ const char* reason(Word status) {
   }
 }
 
+std::vector<JobResult> unpack(const SecretWords& words, const Plan& plan) {
+  std::vector<JobResult> results;
+  for (std::size_t record = 1; record < words.size(); record += 1 + plan.result_limbs) {
+    const Word status = constant_time::declassified(words[record]);
+    // A job's other statuses can only come from damage, so one stands for them all.
+    const bool known =
+        status == static_cast<Word>(Status::Ok) || status == static_cast<Word>(Status::FaultDetected);
+    results.push_back({known ? static_cast<Status>(status) : Status::BadKeyIndex,
+                       fixed_from_limbs(&words[record + 1], plan.result_limbs, plan.limb_bits)});
+  }
+  return results;
+}
+
 }  // namespace
 
 Schedule::Schedule(Build chosen, Request asked)
@@ -59,7 +72,7 @@ void JobBatch::add_job(Word key, std::initializer_list<FixedNumber> operands) {
   ++job_count_;
 }
 
-std::vector<JobResult> JobBatch::run(Device& device, std::uint64_t& cycles) const {
+std::uint64_t JobBatch::run(Device& device, const Accept& accept) const {
   const auto& [build, request, plan] = *schedule_;
   SecretWords batch(kHeaderWords);
   batch[kHeaderFormat] = kJobFormat;
@@ -73,21 +86,15 @@ std::vector<JobResult> JobBatch::run(Device& device, std::uint64_t& cycles) cons
   batch.insert(batch.end(), jobs_.begin(), jobs_.end());
 
   SecretWords words(result_words(plan, job_count_), kUnwritten);
-  cycles += device.run(build, batch, words);
-  if (const Word status = constant_time::declassified(words[0]); status != static_cast<Word>(Status::Ok)) {
+  Word status = kUnwritten;
+  const std::uint64_t cycles = device.run_checked(build, batch, words, [&] {
+    status = constant_time::declassified(words[0]);
+    return status == static_cast<Word>(Status::Ok) && accept(unpack(words, schedule_->plan));
+  });
+  if (status != static_cast<Word>(Status::Ok)) {
     throw std::runtime_error(device.name() + " refused a batch for " + build.spec + ": " + reason(status));
   }
-
-  std::vector<JobResult> results;
-  for (std::size_t record = 1; record < words.size(); record += 1 + plan.result_limbs) {
-    const Word status = constant_time::declassified(words[record]);
-    // A job's other statuses can only come from damage, so one stands for them all.
-    const bool known =
-        status == static_cast<Word>(Status::Ok) || status == static_cast<Word>(Status::FaultDetected);
-    results.push_back({known ? static_cast<Status>(status) : Status::BadKeyIndex,
-                       fixed_from_limbs(&words[record + 1], plan.result_limbs, plan.limb_bits)});
-  }
-  return results;
+  return cycles;
 }
 
 }  // namespace modmill

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <vector>
 
@@ -33,6 +34,9 @@ struct JobResult {
   FixedNumber value;
 };
 
+// Takes the results of a run, and says whether all are right.
+using Accept = std::function<bool(const std::vector<JobResult>&)>;
+
 class JobBatch {
  public:
   explicit JobBatch(const Schedule& schedule) : schedule_(&schedule) {}
@@ -41,8 +45,9 @@ class JobBatch {
   Word add_key(const SecretWords& record);
   void add_job(Word key, std::initializer_list<FixedNumber> operands);
 
-  // Adds the core's clocks to `cycles`. Throws std::runtime_error if the kernel refuses the whole batch.
-  std::vector<JobResult> run(Device& device, std::uint64_t& cycles) const;
+  // Returns the core's clocks. `accept` is called again whenever the device repeats the run on another unit.
+  // Throws std::runtime_error if the kernel refuses the whole batch.
+  std::uint64_t run(Device& device, const Accept& accept) const;
 
  private:
   const Schedule* schedule_;

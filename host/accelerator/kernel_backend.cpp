@@ -45,9 +45,8 @@ RecordPool modulus_records(const Schedule& schedule, const ModulusKey& key) {
   return {architecture, [&] { return architecture.key_record(schedule.request, key); }};
 }
 
-// Exponentiation by d on a device, of numbers that are already blinded.
-using PrivatePower =
-    std::function<std::vector<JobResult>(const std::vector<Blinded>&, std::uint64_t& cycles)>;
+// Exponentiation by d on a device, of numbers that are already blinded. Returns the core's clocks.
+using PrivatePower = std::function<std::uint64_t(const std::vector<Blinded>&, const Accept&)>;
 
 PrivatePower crt_on_chip(const std::shared_ptr<Device>& device, const Schedule& schedule,
                          const KeyMaterial& key) {
@@ -55,14 +54,14 @@ PrivatePower crt_on_chip(const std::shared_ptr<Device>& device, const Schedule& 
   const RecordPool records(architecture, [&] {
     return architecture.crt_key_record(schedule.request, {{key.p, key.dp}, {key.q, key.dq}});
   });
-  return [=](const std::vector<Blinded>& items, std::uint64_t& cycles) {
+  return [=](const std::vector<Blinded>& items, const Accept& accept) {
     const std::size_t half = schedule.request.operand_bits;
     JobBatch batch(schedule);
     const Word index = batch.add_key(records.pick());
     for (const Blinded& item : items) {
       batch.add_job(index, {bit_field(item.input, 0, half), bit_field(item.input, half, half)});
     }
-    return batch.run(*device, cycles);
+    return batch.run(*device, accept);
   };
 }
 
@@ -70,7 +69,7 @@ PrivatePower crt_on_host(const std::shared_ptr<Device>& device, const Schedule& 
                          const KeyMaterial& key) {
   const RecordPool p_records = modulus_records(schedule, {key.p, key.dp});
   const RecordPool q_records = modulus_records(schedule, {key.q, key.dq});
-  return [=, crt = Crt(key)](const std::vector<Blinded>& items, std::uint64_t& cycles) {
+  return [=, crt = Crt(key)](const std::vector<Blinded>& items, const Accept& accept) {
     JobBatch batch(schedule);
     const Word p_index = batch.add_key(p_records.pick());
     const Word q_index = batch.add_key(q_records.pick());
@@ -79,13 +78,14 @@ PrivatePower crt_on_host(const std::shared_ptr<Device>& device, const Schedule& 
       batch.add_job(p_index, {residue_p});
       batch.add_job(q_index, {residue_q});
     }
-    const std::vector<JobResult> halves = batch.run(*device, cycles);
-    std::vector<JobResult> results;
-    for (std::size_t i = 0; i < halves.size(); i += 2) {
-      const Status status = halves[i].status != Status::Ok ? halves[i].status : halves[i + 1].status;
-      results.push_back({status, crt.combine(halves[i].value, halves[i + 1].value)});
-    }
-    return results;
+    return batch.run(*device, [&](const std::vector<JobResult>& halves) {
+      std::vector<JobResult> results;
+      for (std::size_t i = 0; i < halves.size(); i += 2) {
+        const Status status = halves[i].status != Status::Ok ? halves[i].status : halves[i + 1].status;
+        results.push_back({status, crt.combine(halves[i].value, halves[i + 1].value)});
+      }
+      return accept(results);
+    });
   };
 }
 
@@ -93,25 +93,30 @@ void count_failure(const JobResult& result, Statistics& counts) {
   ++(result.status == Status::FaultDetected ? counts.kernel_faults : counts.check_failures);
 }
 
-PreparedRsa::Outputs run_guarded(const KeyMaterial& key, const PrivatePower& power,
+template <class Outputs>
+bool all_present(const Outputs& outputs) {
+  return std::find(outputs.begin(), outputs.end(), std::nullopt) == outputs.end();
+}
+
+PreparedRsa::Outputs run_guarded(const KeyMaterial& key, Blinder& blinder, const PrivatePower& power,
                                  const std::vector<Bytes>& inputs, Statistics& counts) {
-  Blinder blinder(key);
-  std::vector<Blinded> blinded;
-  blinded.reserve(inputs.size());
-  for (const Bytes& input : inputs) {
-    blinded.push_back(blinder.blind(fixed_from_bytes(input.data(), input.size(), key.mod_n.digits())));
-  }
-  const std::vector<JobResult> results = power(blinded, counts.cycles);
+  const std::vector<Blinded> blinded = blinder.blind(inputs);
   PreparedRsa::Outputs outputs(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const auto block =
-        results[i].status == Status::Ok ? check_and_unblind(key, blinded[i], results[i].value) : std::nullopt;
-    if (block) {
-      outputs[i] = fixed_to_bytes(*block, inputs[i].size());
-    } else {
-      count_failure(results[i], counts);
+  const std::uint64_t cycles = power(blinded, [&](const std::vector<JobResult>& results) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (outputs[i]) continue;
+      const auto block = results[i].status == Status::Ok
+                             ? check_and_unblind(key, blinded[i], results[i].value)
+                             : std::nullopt;
+      if (block) {
+        outputs[i] = fixed_to_bytes(*block, inputs[i].size());
+      } else {
+        count_failure(results[i], counts);
+      }
     }
-  }
+    return all_present(outputs);
+  });
+  counts.cycles += cycles;
   return outputs;
 }
 
@@ -128,35 +133,40 @@ PreparedArithmetic::Outputs run_arithmetic(Device& device, const Schedule& sched
       batch.add_job(index, {fixed_from_big(x, digits), fixed_from_big(y, digits)});
     }
   }
-  PreparedArithmetic::Outputs outputs;
-  for (const JobResult& result : batch.run(device, counts.cycles)) {
-    if (result.status == Status::Ok) {
-      outputs.emplace_back(fixed_to_big(result.value));
-    } else {
-      outputs.emplace_back();
-      count_failure(result, counts);
+  PreparedArithmetic::Outputs outputs(inputs.size());
+  const std::uint64_t cycles = batch.run(device, [&](const std::vector<JobResult>& results) {
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].status == Status::Ok) {
+        outputs[i] = fixed_to_big(results[i].value);
+      } else {
+        count_failure(results[i], counts);
+      }
     }
-  }
+    return all_present(outputs);
+  });
+  counts.cycles += cycles;
   return outputs;
 }
 
 class KernelBackend final : public Backend {
  public:
   KernelBackend(const Options& options, std::shared_ptr<Device> device)
-      : spec_(options.kernel.empty() ? kDefaultKernel : options.kernel),
+      : spec_(options.kernel),
         allow_variable_time_(options.allow_variable_time),
         device_(std::move(device)) {}
 
   [[nodiscard]] PreparedRsa prepare(const Key& key) const override {
     check_secret_exponents_allowed();
-    const Schedule schedule = Schedule::for_rsa(spec_.build_for(key.prime_bits()), key.prime_bits());
+    const Schedule schedule =
+        Schedule::for_rsa(device_->build_for(spec_, key.prime_bits()), key.prime_bits());
     const KeyMaterial* material = key.material().get();
     const PrivatePower power = schedule.request.operation == Operation::RsaCrt
                                    ? crt_on_chip(device_, schedule, *material)
                                    : crt_on_host(device_, schedule, *material);
+    const auto blinder = std::make_shared<Blinder>(*material);
     const std::size_t jobs = std::lcm(device_->jobs_per_run(schedule.plan), schedule.jobs_per_decryption());
     return {jobs / schedule.jobs_per_decryption(), [=](const std::vector<Bytes>& inputs, Statistics& counts) {
-              return run_guarded(*material, power, inputs, counts);
+              return run_guarded(*material, *blinder, power, inputs, counts);
             }};
   }
 
@@ -165,8 +175,9 @@ class KernelBackend final : public Backend {
     const int width = std::max(key.modulus.bits(), key.exponent.bits());
     if (secrecy == Exponent::Secret) check_secret_exponents_allowed();
     const int exponent_bits = secrecy == Exponent::Secret ? width : key.exponent.bits();
-    const Schedule schedule(spec_.build_for(width), {operation, static_cast<Word>(key.modulus.bits()),
-                                                     static_cast<Word>(exponent_bits)});
+    const Schedule schedule(
+        device_->build_for(spec_, width),
+        {operation, static_cast<Word>(key.modulus.bits()), static_cast<Word>(exponent_bits)});
     const RecordPool records = modulus_records(schedule, key);
     return {device_->jobs_per_run(schedule.plan),
             [=, device = device_](const std::vector<Operands>& inputs, Statistics& counts) {

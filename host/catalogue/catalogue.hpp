@@ -43,6 +43,7 @@ class Spec {
 
   [[nodiscard]] const std::string& kernel() const { return kernel_; }
 
+  [[nodiscard]] const ParameterValues& given() const { return given_; }
   [[nodiscard]] std::optional<int> operand_bits() const;  // if the SPEC names it
 
   // Every parameter but an operand width left open. `profile` is "default", "xc7" or "vitis".

@@ -39,6 +39,11 @@ void add_device_options(CLI::App& command, Options& options) {
       ->type_name("SPEC");
   command.add_option("--device", options.device, "auto (default): a card, else sim for a kernel, else cpu")
       ->transform(CLI::IsMember({"auto", "xrt", "sim", "rtl", "cpu"}, CLI::ignore_case));
+  command
+      .add_option_function<std::string>(
+          "--xclbin", [&](const std::string& path) { options.xclbin = path; },
+          "The build that a card loads; $MODMILL_XCLBIN by default")
+      ->type_name("FILE");
   command.add_option("--threads", options.threads, "Host threads; by default one for each processor");
   command.add_flag("--allow-variable-time", options.allow_variable_time,
                    "Accept a kernel mode that can leak the key");

@@ -72,11 +72,13 @@ struct Session {
   void announce() const {
     const std::string& named = arguments.accelerator.kernel;
     std::string what = named.empty() ? "OpenSSL" : "OpenSSL, which ignores --kernel";
+    const bool on_card = accelerator.device() == "xrt";
     if (accelerator.device() != "cpu")
-      what = fmt::format("kernel {}, simulated", named.empty() ? kDefaultKernel : named);
+      what = fmt::format("kernel {}{}", accelerator.kernel(), on_card ? "" : ", simulated");
+    const bool fell_back = arguments.accelerator.device == "auto" && !on_card;
     fmt::print(stderr, "modmill: RSA-{} on device {} ({}), {} thread(s){}\n", key.bits(),
                accelerator.device(), what, accelerator.threads(),
-               arguments.accelerator.device == "auto" ? "; no card is available" : "");
+               fell_back ? "; no card is available, or no --xclbin for one" : "");
   }
 
   void summarise(const char* verb, std::uint64_t items, std::uint64_t failed, double seconds) const {
@@ -87,10 +89,14 @@ struct Session {
       line +=
           fmt::format("; {} cycles on one core, {} each", counts.cycles, counts.cycles / counts.operations);
     }
-    if (counts.retries != 0) {
+    if (counts.kernel_faults + counts.check_failures != 0) {
       line +=
           fmt::format("; faults: {} caught by the kernel, {} by the host's check, {} retries, {} withheld",
                       counts.kernel_faults, counts.check_failures, counts.retries, counts.withheld);
+    }
+    for (const UnitReport& unit : accelerator.units()) {
+      fmt::print(stderr, "modmill: {}: {} run(s){}{}\n", unit.name, unit.runs,
+                 unit.retired.empty() ? "" : "; retired: ", unit.retired);
     }
     fmt::print(stderr, "{}\n", line);
   }

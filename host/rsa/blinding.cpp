@@ -48,6 +48,16 @@ Blinded Blinder::blind(const FixedNumber& ciphertext) {
   return {ring.multiply(ciphertext, factor_), inverse_};
 }
 
+std::vector<Blinded> Blinder::blind(const std::vector<Bytes>& ciphertexts) {
+  Blinder own(*key_);
+  std::vector<Blinded> blinded;
+  blinded.reserve(ciphertexts.size());
+  for (const Bytes& bytes : ciphertexts) {
+    blinded.push_back(own.blind(fixed_from_bytes(bytes.data(), bytes.size(), key_->mod_n.digits())));
+  }
+  return blinded;
+}
+
 std::optional<FixedNumber> check_and_unblind(const KeyMaterial& key, const Blinded& blinded,
                                              const FixedNumber& output) {
   const Montgomery& ring = key.mod_n;

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "rsa/key_material.hpp"
+#include "rsa/scheme.hpp"
 #include "secret/fixed_number.hpp"
 
 namespace modmill {
@@ -20,6 +22,8 @@ class Blinder {
   explicit Blinder(const KeyMaterial& key) : key_(&key) {}
 
   Blinded blind(const FixedNumber& ciphertext);
+  // Threads may call this one at once.
+  std::vector<Blinded> blind(const std::vector<Bytes>& ciphertexts);
 
  private:
   void renew();

@@ -1,0 +1,1 @@
+target_sources(modmill_host PRIVATE cards.cpp)

@@ -1,0 +1,1 @@
+# Targets round the device xrt.

@@ -1,0 +1,19 @@
+// The device `xrt`: every compute unit of every card that takes the xclbin.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "accelerator/accelerator.hpp"
+#include "devices/device.hpp"
+
+namespace modmill::card {
+
+// Loads `options.xclbin`, or else $MODMILL_XCLBIN. For `auto`, null if there is no xclbin or no card.
+std::shared_ptr<Device> open(const Options& options);
+
+// Lines for people: what XRT finds, or why it finds nothing. No card is reprogrammed.
+std::vector<std::string> survey();
+
+}  // namespace modmill::card
