@@ -183,7 +183,7 @@ def test_a_folder_search_passes_over_other_files_but_not_a_broken_report(tmp_pat
     reports.mkdir(parents=True)
     for name in ("csynth.xml", "module_csynth.rpt", "sample_cosim.rpt"):
         shutil.copy(SAMPLES / name, reports)
-    (reports / "power.rpt").write_text("Power Report\n")
+    (reports / "top_clock_utilization_routed.rpt").write_text("Clock Utilization Report\n")
     (tmp_path / "csynth.xml").touch()
     reading = read_reports(tmp_path)
     assert [Path(report.path).name for report in reading.reports] == ["csynth.xml", "sample_cosim.rpt"]

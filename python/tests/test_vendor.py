@@ -175,18 +175,28 @@ def test_cosim_takes_the_short_cases_and_csim_the_usual_ones(shop, generation):
     assert (shop.folder / "cosim.cases").read_text() == "depth --quick\n"
 
 
+def xilinx_headers(build_folder):
+    """Where CMake found them."""
+    commands = (build_folder / "compile_commands.json").read_text()
+    arguments = (word for entry in json.loads(commands) for word in shlex.split(entry["command"]))
+    return next(word for word in arguments if word.startswith("/") and Path(word, "ap_fixed.h").exists())
+
+
 @pytest.mark.slow
-@each_generation
-def test_the_staged_bench_compiles_and_passes_with_the_generated_flags(shop, generation):
-    shop.make_cases = catalogue.ROOT / "build" / "hls_tests" / "make_cases"
+@pytest.mark.parametrize(
+    ("kernel", "generation"),
+    [*((kernel, "unified") for kernel in catalogue.load()), pytest.param("batch", "classic", marks=needs_tclsh)],
+)
+def test_the_staged_bench_passes_as_unoptimized_cpp14(shop, kernel, generation):
+    """As Vitis compiles it: there, a reference to a static constexpr member does not link."""
+    build_folder = Path(os.environ.get("MODMILL_BUILD") or catalogue.ROOT / "build").absolute()
+    shop.make_cases = build_folder / "hls_tests" / "make_cases"
     if not shop.make_cases.exists():
         pytest.skip("make_cases is not built")
     shop.monkeypatch.setenv("PATH", f"{shop.bin}:{shop.system_path}")
-    flags = ["-w", "-DMODMILL_FAST_SIM", f"-I{catalogue.KERNELS / 'standin'}"]
-    shop.monkeypatch.setenv("STANDIN_CXXFLAGS", json.dumps(flags))
-    printed = shop.build(
-        "--stage", "cosim", spec="batch:operand_bits=96,pes=3,cores=2", generation=generation
-    )
+    shop.monkeypatch.setenv("STANDIN_CXXFLAGS", json.dumps(["-w", "-isystem", xilinx_headers(build_folder)]))
+    spec = f"{kernel}:{catalogue.load()[kernel]['tests']['small']}"
+    printed = shop.build("--stage", "cosim", spec=spec, generation=generation)
     assert re.search(r"cosim: all \d\d cases are right", printed)
 
 

@@ -253,7 +253,8 @@ def _export_xml(root: Element) -> Report:
 
 def export_text(text: str) -> Report:
     """``export_syn.rpt`` or ``export_impl.rpt``."""
-    require(text, "Timing Paths")
+    if field("config_export -vivado_report_level", text) == "2":
+        require(text, "Vivado Reports")  # the last section; lower levels write fewer
     periods = {row["Timing"]: number(row["Period (ns)"]) for row in rows_with(text, "Timing", "Period (ns)")}
     if "Target" not in periods:
         raise incomplete("the timing summary")

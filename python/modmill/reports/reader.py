@@ -31,7 +31,8 @@ _PARSERS: dict[str, Callable[[str], Report]] = {
 _SUFFIXES = (".xml", ".rpt", ".info", ".xtxt")
 # In a folder other files are passed over, but one with such a name has to be a report.
 _REPORT_NAME = re.compile(
-    r"(csynth|_cosim|export_(syn|impl)|utilization_(synth|placed|routed)|timing_summary\w*|\.xclbin)\.\w+$"
+    r"(csynth|_cosim|export_(syn|impl)|(?<!clock_)utilization_(synth|placed|routed)"
+    r"|timing_summary\w*|\.xclbin)\.\w+$"
 )
 
 
