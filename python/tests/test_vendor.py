@@ -185,7 +185,10 @@ def xilinx_headers(build_folder):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("kernel", "generation"),
-    [*((kernel, "unified") for kernel in catalogue.load()), pytest.param("batch", "classic", marks=needs_tclsh)],
+    [
+        *((kernel, "unified") for kernel in catalogue.load()),
+        pytest.param("batch", "classic", marks=needs_tclsh),
+    ],
 )
 def test_the_staged_bench_passes_as_unoptimized_cpp14(shop, kernel, generation):
     """As Vitis compiles it: there, a reference to a static constexpr member does not link."""
