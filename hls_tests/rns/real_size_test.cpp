@@ -99,6 +99,10 @@ TEST(PaperSizes, Channels24Operands2048) { check_against_paper(kernel<FixedBuild
 TEST(PaperSizes, Channels32Operands2048) { check_against_paper(kernel<FixedBuild<2048, 32>>(), 104, 96); }
 TEST(PaperSizes, Channels64Operands2048) { check_against_paper(kernel<FixedBuild<2048, 64>>(), 75, 64); }
 
+TEST(ForVitis, WaitsInPlaceOfTimingRegisters) {
+  EXPECT_EQ(check_build(kernel<FixedBuild<1024, 32, 1, 11, 0>>()), 111U);
+}
+
 // F slots of k channels take 3L + F (k + 8) - 5 cycles.
 TEST(Folded, FourChannelsAUnit) { EXPECT_EQ(check_build(kernel<FixedBuild<2048, 32, 4>>()), 335U); }
 
