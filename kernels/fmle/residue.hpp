@@ -140,7 +140,10 @@ class Twiddle {
       cut.spilled[k] = (in.x.limb[k] >> S::kShiftUnit) >> in_bits(rest);
     }
     const Residue<S> near = gathered_.pass(cut_.pass(cut).gather());
-    return rotated_.pass(rotate(near, coarse_.pass(in.shift >> kFineBits)));
+    // Complemented on the way, so that these registers and the power's do not merge into a slow
+    // shift-register LUT.
+    const Coarse places = ~coarse_.pass(~Coarse(in.shift >> kFineBits));
+    return rotated_.pass(rotate(near, places));
   }
 
  private:

@@ -59,8 +59,7 @@ struct Shape {
   static constexpr int kCoefficientLimbs = ceil_div(kCoefficientBits, kLimbBits);
   static constexpr int kCoefficientDigits = ceil_div(kCoefficientBits, kDigitBits);
 
-  // Clocks from a unit's RAM read to its RAM write. The units assert nothing about these, they tap their
-  // control by them, so a wrong one fails every test.
+  // Clocks from a unit's RAM read to its RAM write: its registers, counted. Its control is tapped by them.
   static constexpr int kTiming = Build::params().timing;
   static constexpr int twiddle_clocks(int timing) { return (kRootTwo ? 5 : 3) * timing; }
   static constexpr int transform_clocks(int timing) { return 2 + timing + twiddle_clocks(timing); }
