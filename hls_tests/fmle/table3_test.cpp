@@ -2,12 +2,27 @@
 #include <gmpxx.h>
 #include <gtest/gtest.h>
 
+#include <iostream>
+
 #include "fmle/harness.hpp"
 
 namespace modmill::fmle::test {
 namespace {
 
-// Returns the clocks of one step of an exponentiation.
+// From its first read to its last write, as scheduled alone.
+template <class S>
+int general_product_clocks() {
+  Scheduler<S> code;
+  code.begin(Operation::MulMod);
+  const int first = code.listing.size;
+  Program<S>::general_product(code);
+  code.finish();
+  int clocks = 0;
+  for (int i = first; i < code.listing.size; ++i) clocks += code.listing.lines[i].instruction.clocks;
+  return clocks;
+}
+
+// Prints the clock counts that docs/fmle.md quotes, and returns that of one step of an exponentiation.
 template <class ChosenBuild>
 long check_against_gmp() {
   constexpr Params kParams = ChosenBuild::params();
@@ -17,6 +32,7 @@ long check_against_gmp() {
   gmp_randclass random(gmp_randinit_mt);
   Harness<ChosenBuild> core;
   long step = 0;
+  long public_power = 0;
   for (const mpz_class& near : {mpz_class(power_of_two(kBits) - 1), mpz_class(random.get_z_bits(kBits))}) {
     const mpz_class n = usable_modulus(kParams, near);
     const mpz_class x = random.get_z_range(n);
@@ -32,7 +48,10 @@ long check_against_gmp() {
     EXPECT_TRUE(longer.result == power_mod(x, e, n));
     EXPECT_TRUE(shorter.result == power_mod(n - 2, 65537, n));
     step = (longer.clocks - shorter.clocks) / (kLong - kShort);
+    public_power = shorter.clocks;
   }
+  std::cout << "clocks: " << step << " a step, " << general_product_clocks<Shape<ChosenBuild>>()
+            << " a general product, " << public_power << " for e = 65537\n";
   return step;
 }
 

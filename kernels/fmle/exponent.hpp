@@ -25,7 +25,8 @@ class Exponent {
     const bool writes = op_ == Op::LoadExponentWord || op_ == Op::ClearExponentWord;
     const typename Words::Address word = position_ >> kPlaceBits;
     if (fetched_) bit_ = ((words_.data() >> place_) & 1) != 0;
-    words_.step({op_ == Op::NextBit, word}, {writes, word, wants_input() ? input : 0});
+    words_.step({op_ == Op::NextBit, word}, write_);
+    write_ = {writes, word, wants_input() ? input : 0};
     fetched_ = op_ == Op::NextBit;
     place_ = position_;
     if (op_ == Op::Rewind) {
@@ -41,6 +42,8 @@ class Exponent {
   using Words = Ram<kExponentWordBits, S::kExponentWordsHeld, S::kTransformDistance, Storage::Lut>;
 
   Words words_;
+  // A clock late. With one address for both ports, the RAM would map to cells that Yosys cannot time.
+  typename Words::Write write_ = {false, 0, 0};
   Op op_ = Op::Wait;
   ap_uint<bits_for(S::kExponentWordsHeld* kExponentWordBits - 1)> position_ = 0;
   ap_uint<kPlaceBits> place_ = 0;

@@ -85,7 +85,7 @@ class Transform {
   void step(bool start, const Instruction& instruction, const NumberRam<S>& numbers,
             const ProductRam<S>& products) {
 #pragma HLS INLINE
-    if (beat_.valid || timeline_.busy()) {
+    if (running_ || timeline_.busy()) {
       const Beat arrived = timeline_.at(1);
       const Quad<S> inputs = gather(arrived, numbers, products);
       step_scratch(beat_, timeline_.at(kClocks), result());
