@@ -4,6 +4,7 @@
 #include <openssl/crypto.h>
 
 #include "accelerator/parallel.hpp"
+#include "card/cards.hpp"
 #include "catalogue/catalogue.hpp"
 #include "cli/commands.hpp"
 #include "devices/module_loader.hpp"
@@ -11,7 +12,7 @@
 namespace modmill::cli {
 
 ExitStatus devices() {
-  fmt::print("xrt  unavailable: this build has no XRT device\n");
+  for (const std::string& line : card::survey()) fmt::print("xrt  {}\n", line);
   fmt::print("sim  the kernel's C++ source, counting cycles, on {} thread(s)\n", available_processors());
   fmt::print("rtl  the kernel as Verilog, simulated; built on demand by {}\n", module_builder().string());
   fmt::print("cpu  {}, on {} thread(s)\n", OpenSSL_version(OPENSSL_VERSION), available_processors());

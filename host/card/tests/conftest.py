@@ -1,0 +1,7 @@
+import pytest
+from support import Key
+
+
+@pytest.fixture(scope="session")
+def key(tmp_path_factory):
+    return Key.generate(tmp_path_factory.mktemp("key") / "key.pem", 768)

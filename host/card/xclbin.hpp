@@ -1,0 +1,29 @@
+// An xclbin, and what `modmill-hls build` recorded in it. Reading one needs no XRT.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "catalogue/catalogue.hpp"
+
+namespace modmill::card {
+
+struct Xclbin {
+  // Throws std::invalid_argument, naming the cause, unless this program can drive what the file holds.
+  explicit Xclbin(const std::filesystem::path& path);
+
+  // Its build, with any parameters of the SPEC `asked` that concern the host alone. Throws
+  // std::invalid_argument if `asked` names another kernel or other hardware.
+  [[nodiscard]] Build build_as(const std::string& asked) const;
+
+  std::string name;  // for messages
+  std::vector<char> image;
+  Build build;
+  std::string board;
+  std::string platform;
+  bool for_emulation = false;
+  std::vector<std::string> units;  // instance names
+};
+
+}  // namespace modmill::card
