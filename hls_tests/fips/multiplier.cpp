@@ -179,7 +179,7 @@ TEST_P(FipsMultiplier, CyclesAt1024Bits) {
   const double product = static_cast<double>(check(32, Field::Prime, false, 0)) / variant.jobs;
   const double square = static_cast<double>(check(32, Field::Prime, true, 0)) / variant.jobs;
   std::cout << variant.name << ": product " << product << ", square " << square << " cycles a job\n";
-  EXPECT_LT(square, 0.85 * product);
+  EXPECT_LT(square, 0.9 * product);  // a quarter fewer terms, but a lone job also waits
   if (variant.paper_product == 0) return;
   EXPECT_LE(product, 1.05 * variant.paper_product);
   EXPECT_LE(square, 1.05 * variant.paper_square);

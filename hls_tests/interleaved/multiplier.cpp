@@ -133,8 +133,9 @@ TEST(Exhaustive, RetryModeIsRightAndEnds) {
 }
 
 struct Times {
-  double random;  // cycles a bit
-  double worst;   // for (M - 1)^2, on which the paper's retry hangs
+  double random;     // cycles a bit
+  double minus_one;  // for (M - 1)^2, on which the paper's retry hangs
+  double half;       // for (M / 2)^2 with M even, whose trials often give exactly 0
 };
 
 template <Mode ChosenMode, int Window>
@@ -154,15 +155,18 @@ Times multiply_1024_bits(const char* name) {
     const mpz_class x = random.get_z_range(m);
     times.random += cycles_a_bit(x, random.get_z_range(m), m) / kProducts;
   }
-  times.worst = cycles_a_bit(m - 1, m - 1, m);
-  std::cout << name << ": " << times.random << " cycles a bit; " << times.worst << " for (M - 1)^2\n";
+  times.minus_one = cycles_a_bit(m - 1, m - 1, m);
+  times.half = cycles_a_bit(m / 2, m / 2, m / 2 * 2);
+  std::cout << name << ": " << times.random << " cycles a bit; " << times.minus_one << " for (M - 1)^2, "
+            << times.half << " for (M / 2)^2\n";
   return times;
 }
 
 TEST(RealSize, ConstantModeMeetsItsCycleTarget) {
   const Times times = multiply_1024_bits<Mode::Constant, 4>("constant");
   EXPECT_LE(times.random, 3.1);
-  EXPECT_DOUBLE_EQ(times.worst, times.random);
+  EXPECT_NEAR(times.minus_one, times.random, 1e-9);
+  EXPECT_NEAR(times.half, times.random, 1e-9);
 }
 
 TEST(RealSize, WiderWindowsRetryLess) {
@@ -171,7 +175,7 @@ TEST(RealSize, WiderWindowsRetryLess) {
   const Times wide = multiply_1024_bits<Mode::Retry, 16>("retry, window 16");
   EXPECT_GT(narrow.random, middle.random);
   EXPECT_GT(middle.random, wide.random);
-  EXPECT_GT(wide.worst, wide.random);
+  EXPECT_GT(wide.minus_one, wide.random);
 }
 
 // The stand-in refuses to compile an integer that is too wide for Vitis.

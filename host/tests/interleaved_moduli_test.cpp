@@ -2,45 +2,39 @@
 #include <gmpxx.h>
 #include <gtest/gtest.h>
 
-#include <cstdint>
 #include <stdexcept>
-#include <vector>
 
 #include "accelerator/accelerator.hpp"
+#include "support.hpp"
 
 namespace modmill {
 namespace {
 
-BigNumber big(const mpz_class& x) {
-  std::vector<std::uint8_t> bytes(mpz_sizeinbase(x.get_mpz_t(), 256));
-  mpz_export(bytes.data(), nullptr, 1, 1, 0, 0, x.get_mpz_t());
-  return BigNumber::from_bytes(bytes.data(), bytes.size());
-}
+using testing::random_bits;
+using testing::to_big;
 
-class Interleaved : public testing::Test {
+class Interleaved : public ::testing::Test {
  protected:
   void check(const mpz_class& m) {
     SCOPED_TRACE(m.get_str(16));
-    const mpz_class x = random_.get_z_range(m);
-    const mpz_class y = random_.get_z_range(m);
-    const auto products = kernel_.mulmod({big(x), big(m - 1)}, {big(y), big(m - 1)}, big(m));
-    EXPECT_TRUE(products.at(0) == big(x * y % m));
-    EXPECT_TRUE(products.at(1) == big(1 % m));
+    const mpz_class x = random_bits(2100) % m;
+    const mpz_class y = random_bits(2100) % m;
+    const auto products = kernel_.mulmod({to_big(x), to_big(m - 1)}, {to_big(y), to_big(m - 1)}, to_big(m));
+    EXPECT_TRUE(products.at(0) == to_big(x * y % m));
+    EXPECT_TRUE(products.at(1) == to_big(1 % m));
     for (const unsigned exponent : {0U, 1U, 45U}) {
-      mpz_class power;
-      mpz_powm_ui(power.get_mpz_t(), x.get_mpz_t(), exponent, m.get_mpz_t());
-      EXPECT_TRUE(kernel_.powmod({big(x)}, exponent, big(m), Exponent::Public).at(0) == big(power))
+      const mpz_class power = testing::power(x, exponent, m);
+      EXPECT_TRUE(kernel_.powmod({to_big(x)}, exponent, to_big(m), Exponent::Public).at(0) == to_big(power))
           << exponent;
     }
   }
 
   Accelerator kernel_{Options{"interleaved", "sim", 1}};
-  gmp_randclass random_{gmp_randinit_mt};
 };
 
 TEST_F(Interleaved, TakesEvenModuliOfAnyLength) {
   for (const unsigned bits : {31, 32, 33, 100, 511, 512, 513, 1024, 1500, 2048}) {
-    check((random_.get_z_bits(bits - 1) | mpz_class(1) << (bits - 2)) << 1);
+    check((random_bits(bits - 1) | mpz_class(1) << (bits - 2)) << 1);
   }
 }
 

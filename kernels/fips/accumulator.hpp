@@ -12,8 +12,9 @@ namespace fips {
 
 // What a slot adds to a column: up to two doubled products, and a carry.
 struct Addend {
-  static constexpr int kBits = 2 * kWordBits + 2;
-  ap_uint<kBits> value;
+  using High = ap_uint<kWordBits + 2>;
+  Digit low;
+  High high;
   bool carry;
 };
 
@@ -27,28 +28,45 @@ class TermAdder {
 #pragma HLS INLINE
     // v0 + m n_0 is a multiple of W, so it carries out of the low word unless both low words are 0.
     const bool cancels = terms[0] == Term::Cancel;
-    const bool carry = carry_.pass(cancels && field == Field::Prime && Digit(products[0]) != 0);
+    const bool nonzero = nonzero_.pass(cancels && Digit(products[0]) != 0);
+    const bool carry = carry_.pass(nonzero && field == Field::Prime);
     const Weighted first =
-        first_.pass(cancels ? Weighted(products[0] >> kWordBits) : weigh(products[0], terms[0], field));
-    if (S::kLanes == 1) return {first, carry};
-    const Weighted second = second_.pass(weigh(products[1], terms[1], field));
-    return {sum_.pass(dual_field_add(first, second, false, field)), carry};
+        cancels ? Weighted{products[0] >> kWordBits, 0} : weigh(products[0], terms[0], field);
+    const Digit first_low = first_low_.pass(first.low);
+    const Upper first_high = first_high_.pass(first.high);
+    if (S::kLanes == 1) return {first_low, first_high, carry};
+
+    // The low words are added a clock before the high ones, which halves the carry chain.
+    const Weighted second = weigh(products[1], terms[1], field);
+    const Upper low = low_.pass(dual_field_add(first_low, second_low_.pass(second.low), false, field));
+    const Addend::High high =
+        dual_field_add(first_high, second_high_.pass(second.high), low[kWordBits], field);
+    return {late_low_.pass(low), high_.pass(high), carry};
   }
 
  private:
-  using Weighted = ap_uint<Addend::kBits - 1>;
+  using Upper = ap_uint<kWordBits + 1>;
+
+  struct Weighted {
+    Digit low;
+    Upper high;
+  };
 
   // In a binary field the two mirrored terms of a square cancel.
   static Weighted weigh(DoubleDigit product, Term term, Field field) {
 #pragma HLS INLINE
-    if (term == Term::Operands || term == Term::Reduction) return product;
-    if (term == Term::Doubled && field == Field::Prime) return Weighted(product) << 1;
-    return 0;
+    if (term == Term::Operands || term == Term::Reduction) return {product, product >> kWordBits};
+    if (term == Term::Doubled && field == Field::Prime) return {product << 1, product >> (kWordBits - 1)};
+    return {0, 0};
   }
 
-  Delay<Weighted, S::kTiming> first_, second_;
-  Delay<ap_uint<Addend::kBits>, S::kTiming> sum_;
-  Delay<bool, S::kLanes * S::kTiming> carry_;
+  Delay<Digit, S::kTiming> first_low_, second_low_, late_low_;
+  Delay<Upper, S::kLanes * S::kTiming> first_high_, second_high_;
+  Delay<Upper, S::kTiming> low_;
+  Delay<Addend::High, S::kTiming> high_;
+  // Apart, because three registers in a row would become a slow shift-register LUT ahead of the accumulator.
+  Delay<bool, S::kSumAt - S::kProductAt - S::kTiming> nonzero_;
+  Delay<bool, S::kTiming> carry_;
 };
 
 // The carry out of v0 is saved for a slot, which halves the carry chain and leaves v0 exact.
@@ -67,8 +85,8 @@ class Accumulator {
     const bool saved = low_[kWordBits];
     const Digit low = shift_ ? Digit(high_) : Digit(low_);  // lines 10 and 17
     const High high = shift_ ? High(high_ >> kWordBits) : high_;
-    const Low next_low = dual_field_add(low, Digit(addend.value), shift_ ? saved : addend.carry, field);
-    const High next_high = dual_field_add(high, High(addend.value >> kWordBits), !shift_ && saved, field);
+    const Low next_low = dual_field_add(low, addend.low, shift_ ? saved : addend.carry, field);
+    const High next_high = dual_field_add(high, High(addend.high), !shift_ && saved, field);
     v0_ = next_low;
     low_ = other_lows_.pass(next_low);
     high_ = other_highs_.pass(next_high);

@@ -74,7 +74,7 @@ class Multiplier {
 #pragma HLS INLINE
     // Each job's route is looked up while the scan's stages fill, and then circulates.
     const bool preparing = scanning_ && scan_.slot().control.move == Move::Clear;
-    const Route route = tags_.tap(S::kJobs - 1).route;
+    const Route route = tags_.tap(S::kJobs - 1).route;  // before the push, so of a whole slot ago
     tags_.push({scan_.slot().control, preparing ? look_up_route(input.bits) : route});
 
     const Digit v0 = accumulator_.v0();
@@ -154,8 +154,9 @@ class Multiplier {
       const bool operands = term == Term::Operands || term == Term::Doubled;
       Read left = {used, operands ? route.left() : route.scratch(), slot.factors[lane].left};
       const Read right = {used, operands ? route.right() : route.modulus(), slot.factors[lane].right};
-      if (lane == 0 && reading_)
+      if (lane == 0 && reading_) {
         left = {true, bank_of(read_job_, Names(names_.data()).row(kR0, false)), read_word_};
+      }
       memories_.step_lane(lane, left, right, write);
     }
     const Tag early = tags_.tap(S::kSumAt - S::kTiming);

@@ -65,7 +65,7 @@ struct Signals {
   // Clocks after a slot's operands were addressed.
   static constexpr int kOperandsAt = 1;
   static constexpr int kProductAt = kOperandsAt + 5 * kTiming;
-  static constexpr int kSumAt = kProductAt + kLanes * kTiming;
+  static constexpr int kSumAt = kProductAt + (kLanes == 1 ? 1 : 3) * kTiming;
   static constexpr int kWriteAt = kSumAt + 1;
 
   // From a write to the earliest read. Without our timing registers, it leaves Vitis room for its own.

@@ -23,11 +23,11 @@ enum Direction : std::uint8_t { kAlign, kUnalign };
 enum class Op : std::uint8_t {
   Idle,
   ReadLength,    // the modulus's length in bits
-  ReadExponent,  //
-  NextBit,       //
+  ReadExponent,  // all of its register's words
+  NextBit,       // decides what kRBit and kRNotBit name
   Receive,       // X = source
-  RotateWords,   // these two make up a rotation
-  RotateBits,    //
+  RotateWords,   // a rotation's whole words
+  RotateBits,    // and its remaining bits
   Keep,          // target = X
   Fetch,         // X = left
   Send,          // output X
