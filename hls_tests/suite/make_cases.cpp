@@ -180,7 +180,7 @@ void write_arithmetic(std::ostream& out, CaseMaker& maker, const std::string& de
     for (const int shift : {0, 3}) write_case(out, maker.make({operation, widest / 2 + 1, 11}, 4, shift));
     write_case(out, maker.make({operation, widest - 1, 3}, small ? kEveryPairing : kOperandKinds));
     for (const Word bits : {0U, 1U}) write_case(out, maker.make({operation, widest, bits}, 2));
-    if (small) write_case(out, maker.make({operation, 17, widest}, 2));
+    if (small) write_case(out, maker.make({operation, 16, widest}, 2));
   }
   if (depth == "--long") {
     const Operation operation = planned(Operation::RsaCrt) ? Operation::RsaCrt : Operation::PowMod;

@@ -18,8 +18,8 @@
 
 namespace modmill {
 
-// Bounds the loop of a core whose state was corrupted. The slowest real group needs under 2^31 clocks.
-constexpr Word kMaxGroupClocks = 0xFFFFFFFF;
+// Bounds the loop of a core whose state was corrupted. The slowest real group needs about 2^41 clocks.
+constexpr std::uint64_t kMaxGroupClocks = std::uint64_t{1} << 42;
 
 // The dealer runs at most a group in each FIFO and one in the core ahead of the collector.
 constexpr int kTicketPreamble = 6;
@@ -213,7 +213,7 @@ run_groups:
 #pragma HLS PIPELINE off
 #pragma HLS LOOP_TRIPCOUNT max=1024
   run_clocks:
-    for (Word clock = 0; clock < kMaxGroupClocks; ++clock) {
+    for (std::uint64_t clock = 0; clock < kMaxGroupClocks; ++clock) {
       // A free-running pipeline spares the enable that would otherwise reach every register.
 #pragma HLS PIPELINE II=1 style=frp
 #pragma HLS LOOP_TRIPCOUNT max=1000000
