@@ -58,8 +58,10 @@ void add_cycles(json& report, const BenchArguments& arguments, Accelerator& acce
   const CardModel model{0, schedule.plan.group_jobs, schedule.jobs_per_decryption(), cycles};
   for (const CoreArea& area : bench::recorded_areas(embedded::measurements_json(), spec, key.prime_bits(),
                                                     schedule.build.operand_bits)) {
-    report["dsp"] = area.resources[bench::kDsp];
-    report["dsp_cycles_per_op"] = static_cast<double>(area.resources[bench::kDsp]) * cycles;
+    if (report.at("dsp").is_null()) {
+      report["dsp"] = area.resources[bench::kDsp];
+      report["dsp_cycles_per_op"] = static_cast<double>(area.resources[bench::kDsp]) * cycles;
+    }
     for (const Board& board : bench::boards()) {
       report["projections"].push_back(
           project(board, area, fifo_bram, model, arguments.batches, cpu, accelerator.threads()));

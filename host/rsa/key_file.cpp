@@ -54,7 +54,8 @@ openssl::Owned<EVP_PKEY> first_private_key(const SecretBytes& encoded,
   if (request.asked && !password) throw PasswordNeeded("the key is encrypted, and needs a password");
   if (request.asked) throw KeyError("wrong password for the encrypted key");
   if (saw_public_key) throw KeyError("this is a public key or a certificate; the private key is needed");
-  throw KeyError("found no private key: expected PKCS#1 or PKCS#8, as DER, or as PEM in UTF-8 with LF or CRLF");
+  throw KeyError(
+      "found no private key: expected PKCS#1 or PKCS#8, as DER, or as PEM in UTF-8 with LF or CRLF");
 }
 
 // 0 if the key does not have it.

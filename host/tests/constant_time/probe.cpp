@@ -28,7 +28,7 @@ void mark_secret(const Container& container) {
 }
 
 template <class Container>
-const Container& revealed(const Container& container) {
+Container revealed(Container container) {
   VALGRIND_MAKE_MEM_DEFINED(container.data(), container.size() * sizeof container[0]);
   return container;
 }
@@ -39,7 +39,7 @@ class SecretDevice final : public Device {
   [[nodiscard]] std::string name() const override { return "secret"; }
   std::uint64_t run(const Build& build, const SecretWords& batch, SecretWords& results) override {
     VALGRIND_DISABLE_ERROR_REPORTING;
-    sim_->run(build, revealed(SecretWords(batch)), results);
+    sim_->run(build, revealed(batch), results);
     VALGRIND_ENABLE_ERROR_REPORTING;
     mark_secret(results);
     return 0;
@@ -68,8 +68,8 @@ bool decrypts(Accelerator& accelerator, const Key& key, EncryptionScheme::Paddin
   const Bytes message(padding == EncryptionScheme::Padding::None ? key.bytes() : 3, 0x5A);
   const std::vector<Result> results =
       accelerator.decrypt(key, {encrypt(key, openssl_padding, message), {2}}, {padding, Hash::Sha1});
-  const SecretBytes text = cli::encode_hex(results[0].bytes);
-  return revealed(text).size() == 2 * message.size() && text[0] == '5' && text[1] == 'a' &&
+  const SecretBytes text = revealed(cli::encode_hex(results[0].bytes));
+  return text.size() == 2 * message.size() && text[0] == '5' && text[1] == 'a' &&
          results[1].ok() == (padding != EncryptionScheme::Padding::Oaep);
 }
 
