@@ -77,5 +77,4 @@ debian-packages:
 	dpkg -s $$(cat requirements/debian.txt) >/dev/null 2>&1 || $(if $(filter 0,$(shell id -u)),,sudo) \
 	  sh -c 'apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $$(cat requirements/debian.txt)'
 
--include platform/vendor.mk
-include host/card/card.mk
+include platform/vendor.mk $(wildcard host/*/*.mk python/*.mk)

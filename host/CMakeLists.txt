@@ -29,8 +29,12 @@ install(TARGETS modmill)
 set_source_files_properties(bench/projection.cpp catalogue/catalogue.cpp cli/bench.cpp cli/devices.cpp cli/main.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 
-add_subdirectory(card)
-add_subdirectory(benchmarks)
+# Each of these folders adds its own sources and tests to the targets above.
+foreach(folder multi_buffer card serve provider benchmarks)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
 
 if(MODMILL_TESTS)
   add_subdirectory(tests)
