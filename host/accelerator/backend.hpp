@@ -25,6 +25,24 @@ struct Prepared {
 // c -> c^d, blinded and checked, on modulus-sized big-endian blocks below n. Valid while its key lives.
 using PreparedRsa = Prepared<Bytes, SecretBytes>;
 
+// A key with its constants computed by one backend. Valid while that key and that backend live.
+struct PreparedKey {
+  PreparedKey() = default;
+  PreparedKey(const PreparedKey&) = delete;
+  PreparedKey& operator=(const PreparedKey&) = delete;
+  virtual ~PreparedKey() = default;
+
+  int size_class = 0;             // keys of one class may share a run
+  std::size_t items_per_run = 1;  // what fills the device; the same for the whole class
+};
+
+// c -> c^d, on a modulus-sized big-endian block below n.
+struct RsaJob {
+  const PreparedKey* key = nullptr;
+  Bytes input;
+};
+using RsaOutputs = std::vector<std::optional<SecretBytes>>;  // nothing for a job that met a fault
+
 struct Operands {
   BigNumber x, y;  // reduced; PowMod has no y
 };
@@ -37,7 +55,20 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  [[nodiscard]] virtual PreparedRsa prepare(const Key& key) const = 0;
+  // Throws std::invalid_argument if the device cannot take the key.
+  [[nodiscard]] virtual std::shared_ptr<const PreparedKey> prepare_key(const Key& key) const = 0;
+  // One blinded and checked run, of jobs of one size class in any order. Threads may call it at once.
+  virtual RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& counts) const = 0;
+
+  [[nodiscard]] PreparedRsa prepare(const Key& key) const {
+    const auto prepared = prepare_key(key);
+    return {prepared->items_per_run, [this, prepared](const std::vector<Bytes>& inputs, Statistics& counts) {
+              std::vector<RsaJob> jobs;
+              jobs.reserve(inputs.size());
+              for (const Bytes& input : inputs) jobs.push_back({prepared.get(), input});
+              return run(jobs, counts);
+            }};
+  }
   [[nodiscard]] virtual PreparedArithmetic prepare(Operation operation, const ModulusKey& key,
                                                    Exponent secrecy) const = 0;
 };

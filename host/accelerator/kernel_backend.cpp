@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -45,49 +46,58 @@ RecordPool modulus_records(const Schedule& schedule, const ModulusKey& key) {
   return {architecture, [&] { return architecture.key_record(schedule.request, key); }};
 }
 
-// Exponentiation by d on a device, of numbers that are already blinded. Returns the core's clocks.
-using PrivatePower = std::function<std::uint64_t(const std::vector<Blinded>&, const Accept&)>;
-
-PrivatePower crt_on_chip(const std::shared_ptr<Device>& device, const Schedule& schedule,
-                         const KeyMaterial& key) {
-  const Architecture& architecture = *schedule.build.architecture;
-  const RecordPool records(architecture, [&] {
-    return architecture.crt_key_record(schedule.request, {{key.p, key.dp}, {key.q, key.dq}});
-  });
-  return [=](const std::vector<Blinded>& items, const Accept& accept) {
-    const std::size_t half = schedule.request.operand_bits;
-    JobBatch batch(schedule);
-    const Word index = batch.add_key(records.pick());
-    for (const Blinded& item : items) {
-      batch.add_job(index, {bit_field(item.input, 0, half), bit_field(item.input, half, half)});
+struct KernelKey final : PreparedKey {
+  KernelKey(const Device& device, const Spec& spec, const Key& key)
+      : material(key.material().get()),
+        schedule(Schedule::for_rsa(device.build_for(spec, key.prime_bits()), key.prime_bits())),
+        blinder(*material) {
+    const CrtKey primes{{material->p, material->dp}, {material->q, material->dq}};
+    if (schedule.request.operation == Operation::RsaCrt) {
+      const Architecture& architecture = *schedule.build.architecture;
+      records.emplace_back(architecture,
+                           [&] { return architecture.crt_key_record(schedule.request, primes); });
+    } else {
+      records = {modulus_records(schedule, primes.p), modulus_records(schedule, primes.q)};
+      host_crt.emplace(*material);
     }
-    return batch.run(*device, accept);
-  };
-}
+    size_class = key.prime_bits();
+    const std::size_t jobs = schedule.jobs_per_decryption();
+    items_per_run = std::lcm(device.jobs_per_run(schedule.plan), jobs) / jobs;
+  }
 
-PrivatePower crt_on_host(const std::shared_ptr<Device>& device, const Schedule& schedule,
-                         const KeyMaterial& key) {
-  const RecordPool p_records = modulus_records(schedule, {key.p, key.dp});
-  const RecordPool q_records = modulus_records(schedule, {key.q, key.dq});
-  return [=, crt = Crt(key)](const std::vector<Blinded>& items, const Accept& accept) {
-    JobBatch batch(schedule);
-    const Word p_index = batch.add_key(p_records.pick());
-    const Word q_index = batch.add_key(q_records.pick());
-    for (const Blinded& item : items) {
-      const auto [residue_p, residue_q] = crt.split(item.input);
-      batch.add_job(p_index, {residue_p});
-      batch.add_job(q_index, {residue_q});
+  // Returns the index of the first.
+  Word add_records(JobBatch& batch) const {
+    const Word first = batch.add_key(records[0].pick());
+    if (host_crt) batch.add_key(records[1].pick());
+    return first;
+  }
+
+  void add_decryption(JobBatch& batch, Word first_record, const FixedNumber& input) const {
+    if (host_crt) {
+      const auto [residue_p, residue_q] = host_crt->split(input);
+      batch.add_job(first_record, {residue_p});
+      batch.add_job(first_record + 1, {residue_q});
+    } else {
+      const std::size_t half = schedule.request.operand_bits;
+      batch.add_job(first_record, {bit_field(input, 0, half), bit_field(input, half, half)});
     }
-    return batch.run(*device, [&](const std::vector<JobResult>& halves) {
-      std::vector<JobResult> results;
-      for (std::size_t i = 0; i < halves.size(); i += 2) {
-        const Status status = halves[i].status != Status::Ok ? halves[i].status : halves[i + 1].status;
-        results.push_back({status, crt.combine(halves[i].value, halves[i + 1].value)});
-      }
-      return accept(results);
-    });
-  };
-}
+  }
+
+  [[nodiscard]] JobResult decryption(const std::vector<JobResult>& results, std::size_t index) const {
+    if (!host_crt) return results[index];
+    const JobResult& p = results[2 * index];
+    const JobResult& q = results[2 * index + 1];
+    return {p.status != Status::Ok ? p.status : q.status, host_crt->combine(p.value, q.value)};
+  }
+
+  const KeyMaterial* material;
+  Schedule schedule;
+  std::vector<RecordPool> records;  // the key's, or those of p and q
+  std::optional<Crt> host_crt;      // for a kernel that only exponentiates
+  mutable Blinder blinder;
+};
+
+const KernelKey& key_of(const RsaJob& job) { return dynamic_cast<const KernelKey&>(*job.key); }
 
 void count_failure(const JobResult& result, Statistics& counts) {
   ++(result.status == Status::FaultDetected ? counts.kernel_faults : counts.check_failures);
@@ -98,20 +108,32 @@ bool all_present(const Outputs& outputs) {
   return std::find(outputs.begin(), outputs.end(), std::nullopt) == outputs.end();
 }
 
-PreparedRsa::Outputs run_guarded(const KeyMaterial& key, Blinder& blinder, const PrivatePower& power,
-                                 const std::vector<Bytes>& inputs, Statistics& counts) {
-  const std::vector<Blinded> blinded = blinder.blind(inputs);
-  PreparedRsa::Outputs outputs(inputs.size());
-  const std::uint64_t cycles = power(blinded, [&](const std::vector<JobResult>& results) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
+RsaOutputs run_rsa(Device& device, const std::vector<RsaJob>& jobs, Statistics& counts) {
+  JobBatch batch(key_of(jobs[0]).schedule);
+  std::map<const KernelKey*, Word> first_records;
+  std::vector<Blinded> blinded;
+  blinded.reserve(jobs.size());
+  for (const RsaJob& job : jobs) {
+    const KernelKey& key = key_of(job);
+    if (key.size_class != jobs[0].key->size_class) throw std::logic_error("a run mixes size classes");
+    const auto [entry, is_new] = first_records.try_emplace(&key);
+    if (is_new) entry->second = key.add_records(batch);
+    blinded.push_back(std::move(key.blinder.blind({job.input})[0]));
+    key.add_decryption(batch, entry->second, blinded.back().input);
+  }
+  RsaOutputs outputs(jobs.size());
+  const std::uint64_t cycles = batch.run(device, [&](const std::vector<JobResult>& results) {
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
       if (outputs[i]) continue;
-      const auto block = results[i].status == Status::Ok
-                             ? check_and_unblind(key, blinded[i], results[i].value)
+      const KernelKey& key = key_of(jobs[i]);
+      const JobResult result = key.decryption(results, i);
+      const auto block = result.status == Status::Ok
+                             ? check_and_unblind(*key.material, blinded[i], result.value)
                              : std::nullopt;
       if (block) {
-        outputs[i] = fixed_to_bytes(*block, inputs[i].size());
+        outputs[i] = fixed_to_bytes(*block, jobs[i].input.size());
       } else {
-        count_failure(results[i], counts);
+        count_failure(result, counts);
       }
     }
     return all_present(outputs);
@@ -155,19 +177,13 @@ class KernelBackend final : public Backend {
         allow_variable_time_(options.allow_variable_time),
         device_(std::move(device)) {}
 
-  [[nodiscard]] PreparedRsa prepare(const Key& key) const override {
+  [[nodiscard]] std::shared_ptr<const PreparedKey> prepare_key(const Key& key) const override {
     check_secret_exponents_allowed();
-    const Schedule schedule =
-        Schedule::for_rsa(device_->build_for(spec_, key.prime_bits()), key.prime_bits());
-    const KeyMaterial* material = key.material().get();
-    const PrivatePower power = schedule.request.operation == Operation::RsaCrt
-                                   ? crt_on_chip(device_, schedule, *material)
-                                   : crt_on_host(device_, schedule, *material);
-    const auto blinder = std::make_shared<Blinder>(*material);
-    const std::size_t jobs = std::lcm(device_->jobs_per_run(schedule.plan), schedule.jobs_per_decryption());
-    return {jobs / schedule.jobs_per_decryption(), [=](const std::vector<Bytes>& inputs, Statistics& counts) {
-              return run_guarded(*material, *blinder, power, inputs, counts);
-            }};
+    return std::make_shared<KernelKey>(*device_, spec_, key);
+  }
+
+  RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& counts) const override {
+    return jobs.empty() ? RsaOutputs{} : run_rsa(*device_, jobs, counts);
   }
 
   [[nodiscard]] PreparedArithmetic prepare(Operation operation, const ModulusKey& key,

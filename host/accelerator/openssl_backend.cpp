@@ -48,18 +48,23 @@ class ContextPool {
   std::vector<Context> idle_;
 };
 
-PreparedRsa::Outputs run_rsa(ContextPool& pool, const std::vector<Bytes>& inputs) {
-  Context context = pool.take();
-  PreparedRsa::Outputs outputs;
-  for (const Bytes& input : inputs) {
-    SecretBytes block(input.size());
-    std::size_t size = block.size();
-    require(EVP_PKEY_decrypt(context.get(), block.data(), &size, input.data(), input.size()) == 1,
-            "use the key");
-    outputs.emplace_back(std::move(block));
+struct CpuKey final : PreparedKey {
+  explicit CpuKey(const Key& key) : contexts(*key.material()) {
+    size_class = key.bits();
+    items_per_run = kItemsPerRun;
   }
+
+  mutable ContextPool contexts;
+};
+
+SecretBytes private_operation(ContextPool& pool, const Bytes& input) {
+  Context context = pool.take();
+  SecretBytes block(input.size());
+  std::size_t size = block.size();
+  require(EVP_PKEY_decrypt(context.get(), block.data(), &size, input.data(), input.size()) == 1,
+          "use the key");
   pool.give_back(std::move(context));
-  return outputs;
+  return block;
 }
 
 BigNumber power(const BigNumber& base, const ModulusKey& key, Exponent secrecy, BN_CTX* context) {
@@ -84,11 +89,16 @@ BigNumber power(const BigNumber& base, const ModulusKey& key, Exponent secrecy, 
 
 class OpensslBackend final : public Backend {
  public:
-  [[nodiscard]] PreparedRsa prepare(const Key& key) const override {
-    const auto pool = std::make_shared<ContextPool>(*key.material());
-    return {kItemsPerRun, [pool](const std::vector<Bytes>& inputs, Statistics& /*counts*/) {
-              return run_rsa(*pool, inputs);
-            }};
+  [[nodiscard]] std::shared_ptr<const PreparedKey> prepare_key(const Key& key) const override {
+    return std::make_shared<CpuKey>(key);
+  }
+
+  RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& /*counts*/) const override {
+    RsaOutputs outputs;
+    for (const auto& [key, input] : jobs) {
+      outputs.emplace_back(private_operation(dynamic_cast<const CpuKey&>(*key).contexts, input));
+    }
+    return outputs;
   }
 
   [[nodiscard]] PreparedArithmetic prepare(Operation operation, const ModulusKey& key,

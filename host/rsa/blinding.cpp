@@ -2,10 +2,13 @@
 
 #include <openssl/rand.h>
 
+#include <utility>
+
 namespace modmill {
 namespace {
 
 constexpr int kUsesPerFactor = 32;
+constexpr std::size_t kPairsPerInversion = 16;  // an inversion costs hundreds of products
 
 // The extra digit makes the bias of the reduction negligible.
 FixedNumber random_form(const Montgomery& ring) {
@@ -16,45 +19,68 @@ FixedNumber random_form(const Montgomery& ring) {
 
 }  // namespace
 
-// 1/r = s/(r s) for a random s. The product says nothing of r, so a variable-time inversion may see it.
-void Blinder::renew() {
+// Montgomery's trick: one inversion of s r_1 ... r_k gives each 1/r_i. The random s is used for nothing else,
+// so that product says nothing of the others, and a variable-time inversion may see it.
+std::vector<Blinder::Pair> Blinder::draw_pairs() const {
   const Montgomery& ring = key_->mod_n;
   for (;;) {
-    const FixedNumber r = random_form(ring);
-    const FixedNumber s = random_form(ring);
-    const FixedNumber product = ring.from_form(ring.multiply(r, s));
+    std::vector<Pair> pairs(kPairsPerInversion);
+    FixedNumber product = random_form(ring);
+    for (Pair& pair : pairs) {
+      pair = {random_form(ring), product};
+      product = ring.multiply(product, pair.factor);
+    }
+    product = ring.from_form(product);
     constant_time::declassify(product.data(), product.size() * sizeof product[0]);
     try {
-      const BigNumber inverse = fixed_to_big(product).inverse_mod(key_->n);
-      inverse_ = ring.multiply(ring.to_form(fixed_from_big(inverse, ring.digits())), s);
-      factor_ = ring.public_power(r, key_->e);
-      uses_left_ = kUsesPerFactor;
-      return;
+      FixedNumber inverse =
+          ring.to_form(fixed_from_big(fixed_to_big(product).inverse_mod(key_->n), ring.digits()));
+      for (auto pair = pairs.rbegin(); pair != pairs.rend(); ++pair) {
+        pair->inverse = ring.multiply(pair->inverse, inverse);
+        inverse = ring.multiply(inverse, pair->factor);
+      }
+      return pairs;
     } catch (const std::invalid_argument&) {
       continue;  // a multiple of a prime, which happens only if that prime is tiny
     }
   }
 }
 
-Blinded Blinder::blind(const FixedNumber& ciphertext) {
+void Blinder::advance(Sequence& sequence) const {
   const Montgomery& ring = key_->mod_n;
-  if (uses_left_ == 0) {
-    renew();
+  Pair& current = sequence.current;
+  if (sequence.uses_left == 0) {
+    if (sequence.fresh.empty()) sequence.fresh = draw_pairs();
+    current = {ring.public_power(sequence.fresh.back().factor, key_->e), sequence.fresh.back().inverse};
+    sequence.fresh.pop_back();
+    sequence.uses_left = kUsesPerFactor;
   } else {
-    factor_ = ring.multiply(factor_, factor_);
-    inverse_ = ring.multiply(inverse_, inverse_);
+    current = {ring.square(current.factor), ring.square(current.inverse)};
   }
-  --uses_left_;
-  return {ring.multiply(ciphertext, factor_), inverse_};
+  --sequence.uses_left;
+}
+
+Blinder::Sequence Blinder::borrow() {
+  const std::scoped_lock lock(mutex_);
+  if (!idle_.empty() && idle_.back().process != getpid()) idle_.clear();
+  if (idle_.empty()) return {};
+  Sequence sequence = std::move(idle_.back());
+  idle_.pop_back();
+  return sequence;
 }
 
 std::vector<Blinded> Blinder::blind(const std::vector<Bytes>& ciphertexts) {
-  Blinder own(*key_);
+  const Montgomery& ring = key_->mod_n;
+  Sequence sequence = borrow();
   std::vector<Blinded> blinded;
   blinded.reserve(ciphertexts.size());
   for (const Bytes& bytes : ciphertexts) {
-    blinded.push_back(own.blind(fixed_from_bytes(bytes.data(), bytes.size(), key_->mod_n.digits())));
+    advance(sequence);
+    const FixedNumber ciphertext = fixed_from_bytes(bytes.data(), bytes.size(), ring.digits());
+    blinded.push_back({ring.multiply(ciphertext, sequence.current.factor), sequence.current.inverse});
   }
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(sequence));
   return blinded;
 }
 

@@ -2,6 +2,9 @@
 // only if the public exponent takes it back there.
 #pragma once
 
+#include <unistd.h>
+
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -16,22 +19,33 @@ struct Blinded {
   FixedNumber unblinder;  // 1/r, in Montgomery form
 };
 
-// For one thread. As in OpenSSL, r is squared at each use and drawn afresh after 32.
+// As in OpenSSL, each thread has its own r, which is squared at each use and drawn afresh after 32.
 class Blinder {
  public:
   explicit Blinder(const KeyMaterial& key) : key_(&key) {}
 
-  Blinded blind(const FixedNumber& ciphertext);
-  // Threads may call this one at once.
+  // Threads may call it at once.
   std::vector<Blinded> blind(const std::vector<Bytes>& ciphertexts);
 
  private:
-  void renew();
+  struct Pair {  // in Montgomery form
+    FixedNumber factor, inverse;
+  };
+  // Lent to one thread at a time, and kept between runs.
+  struct Sequence {
+    std::vector<Pair> fresh;  // r and 1/r
+    Pair current;             // r^e and 1/r
+    int uses_left = 0;
+    pid_t process = getpid();  // a forked child must not repeat its parent's factors
+  };
+
+  Sequence borrow();
+  void advance(Sequence& sequence) const;
+  [[nodiscard]] std::vector<Pair> draw_pairs() const;
 
   const KeyMaterial* key_;
-  FixedNumber factor_;  // r^e and 1/r, in Montgomery form
-  FixedNumber inverse_;
-  int uses_left_ = 0;
+  std::mutex mutex_;
+  std::vector<Sequence> idle_;
 };
 
 // c^d, if the device's `output`, of any width, is right. A wrong one could give away a prime (Boneh, DeMillo

@@ -1,5 +1,7 @@
 #include "secret/montgomery.hpp"
 
+#include <utility>
+
 namespace modmill {
 namespace {
 
@@ -30,6 +32,82 @@ std::uint64_t subtract_from(FixedNumber& a, const FixedNumber& b) {
   return borrow;
 }
 
+// A column of a schoolbook product, and the carry from the columns below: 192 bits.
+struct Column {
+  std::uint64_t bottom = 0, middle = 0, top = 0;
+
+  [[gnu::always_inline]] void add_product(std::uint64_t a, std::uint64_t b) {
+#ifdef __x86_64__
+    // Compilers do not keep a carry in the flags across three words.
+    asm("mulq %[b]; addq %%rax, %[bottom]; adcq %%rdx, %[middle]; adcq $0, %[top]"
+        : [bottom] "+r"(bottom), [middle] "+r"(middle), [top] "+r"(top), "+a"(a)
+        : [b] "rm"(b)
+        : "rdx", "cc");
+#else
+    const Wide product = Wide{a} * b + bottom;
+    const Wide upper = Wide{middle} + high(product);
+    *this = {low(product), low(upper), top + high(upper)};
+#endif
+  }
+
+  [[gnu::always_inline]] void add(const Column& other) {
+#ifdef __x86_64__
+    asm("addq %3, %0; adcq %4, %1; adcq %5, %2"
+        : "+&r"(bottom), "+&r"(middle), "+&r"(top)
+        : "r"(other.bottom), "r"(other.middle), "r"(other.top)
+        : "cc");
+#else
+    const Wide first = Wide{bottom} + other.bottom;
+    const Wide second = Wide{middle} + other.middle + high(first);
+    *this = {low(first), low(second), top + other.top + high(second)};
+#endif
+  }
+
+  // Adds a[i] b[column - i] for i in [first, end). Columns are short, so a loop's own upkeep would show.
+  [[gnu::always_inline]] void add_products(const std::uint64_t* a, const std::uint64_t* b, std::size_t column,
+                                           std::size_t first, std::size_t end) {
+    constexpr std::size_t kBlock = 8;
+    std::size_t left = end - first;
+    for (a += first, b += column - first + 1; left >= kBlock; left -= kBlock, a += kBlock, b -= kBlock) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kBlock; ++i) add_product(a[i], *(b - 1 - i));
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kBlock - 1; ++i) {
+      if (i == left) break;
+      add_product(a[i], *(b - 1 - i));
+    }
+  }
+
+  [[gnu::always_inline]] std::uint64_t shift_out() { return std::exchange(*this, {middle, top, 0}).bottom; }
+};
+
+// Finely integrated product scanning (Koc, Acar and Kaliski, "Analyzing and Comparing Montgomery
+// Multiplication Algorithms"). add_terms(sum, column, first, end) adds the product's terms whose first index
+// is in [first, end). The result replaces the quotient's digits as they fall out of use. Returns its carry.
+template <class AddTerms>
+std::uint64_t scan_columns(FixedNumber& result, const FixedNumber& modulus, std::uint64_t negated_inverse,
+                           AddTerms add_terms) {
+  const std::size_t size = modulus.size();
+  const std::uint64_t* m = modulus.data();
+  std::uint64_t* quotient = result.data();
+  Column sum;
+  for (std::size_t column = 0; column < size; ++column) {
+    add_terms(sum, column, 0, column + 1);
+    sum.add_products(quotient, m, column, 0, column);
+    quotient[column] = sum.bottom * negated_inverse;
+    sum.add_product(quotient[column], m[0]);
+    sum.shift_out();
+  }
+  for (std::size_t first = 1; first < size; ++first) {
+    add_terms(sum, size - 1 + first, first, size);
+    sum.add_products(quotient, m, size - 1 + first, first, size);
+    quotient[first - 1] = sum.shift_out();
+  }
+  quotient[size - 1] = sum.shift_out();
+  return sum.bottom;
+}
+
 }  // namespace
 
 Montgomery::Montgomery(const BigNumber& modulus)
@@ -47,28 +125,29 @@ void Montgomery::reduce_once(FixedNumber& number, std::uint64_t carry) const {
   add_masked(number, modulus_, constant_time::mask_from_bit(borrow & ~carry));
 }
 
-// Finely integrated operand scanning. The running sum, top R + sum, stays below a + m < 2R, and ends below
-// 2m.
+// (a b + quotient m) / R is below 2m, since a b < R m.
 FixedNumber Montgomery::multiply(const FixedNumber& a, const FixedNumber& b) const {
-  const std::size_t size = digits();
-  FixedNumber sum(size);
-  std::uint64_t top = 0;
-  for (std::size_t i = 0; i < size; ++i) {
-    const std::uint64_t digit = b[i];
-    Wide product = Wide{a[0]} * digit + sum[0];
-    const std::uint64_t quotient = low(product) * negated_inverse_[0];
-    Wide reduced = Wide{modulus_[0]} * quotient + low(product);
-    for (std::size_t j = 1; j < size; ++j) {
-      product = Wide{a[j]} * digit + sum[j] + high(product);
-      reduced = Wide{modulus_[j]} * quotient + low(product) + high(reduced);
-      sum[j - 1] = low(reduced);
-    }
-    const Wide last = Wide{top} + high(product) + high(reduced);
-    sum[size - 1] = low(last);
-    top = high(last);
-  }
-  reduce_once(sum, top);
-  return sum;
+  FixedNumber product(digits());
+  const auto terms =
+      [x = a.data(), y = b.data()](Column& sum, std::size_t column, std::size_t first, std::size_t end)
+          __attribute__((always_inline)) { sum.add_products(x, y, column, first, end); };
+  reduce_once(product, scan_columns(product, modulus_, negated_inverse_[0], terms));
+  return product;
+}
+
+// Each term off the diagonal occurs twice.
+FixedNumber Montgomery::square(const FixedNumber& a) const {
+  FixedNumber product(digits());
+  const auto terms = [x = a.data()](Column& sum, std::size_t column, std::size_t first, std::size_t /*end*/)
+                         __attribute__((always_inline)) {
+                           Column half;
+                           half.add_products(x, x, column, first, (column + 1) / 2);
+                           sum.add(half);
+                           sum.add(half);
+                           if (column % 2 == 0) sum.add_product(x[column / 2], x[column / 2]);
+                         };
+  reduce_once(product, scan_columns(product, modulus_, negated_inverse_[0], terms));
+  return product;
 }
 
 FixedNumber Montgomery::add(const FixedNumber& a, const FixedNumber& b) const {
@@ -104,7 +183,7 @@ FixedNumber Montgomery::from_form(const FixedNumber& form) const {
 FixedNumber Montgomery::public_power(const FixedNumber& form, const BigNumber& exponent) const {
   FixedNumber power = form;
   for (int bit = exponent.bits() - 2; bit >= 0; --bit) {
-    power = multiply(power, power);
+    power = square(power);
     if (exponent.bit(bit)) power = multiply(power, form);
   }
   return power;

@@ -19,6 +19,7 @@ class Montgomery {
 
   // a b / R. One argument may be anything below R.
   [[nodiscard]] FixedNumber multiply(const FixedNumber& a, const FixedNumber& b) const;
+  [[nodiscard]] FixedNumber square(const FixedNumber& a) const;
   [[nodiscard]] FixedNumber add(const FixedNumber& a, const FixedNumber& b) const;
   [[nodiscard]] FixedNumber subtract(const FixedNumber& a, const FixedNumber& b) const;
 

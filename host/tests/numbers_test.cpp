@@ -40,6 +40,7 @@ void check_modulus(const mpz_class& m) {
       ASSERT_EQ(value(ring.add(fixed(a, digits), fixed(b, digits))), (a + b) % m);
       ASSERT_EQ(value(ring.subtract(fixed(a, digits), fixed(b, digits))), (a + m - b) % m);
     }
+    ASSERT_EQ(value(ring.square(fixed(a, digits))), a * a * power(r, -1, m) % m);
     ASSERT_EQ(value(ring.from_form(ring.public_power(ring.to_form(fixed(a, digits)), 65537))),
               power(a, 65537, m));
   }
