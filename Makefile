@@ -16,8 +16,8 @@ CXX_SOURCES = $(shell find kernels host hls_tests python -name '*.[ch]pp' -o -na
 .NOTPARALLEL:
 
 program: .venv/installed
-	$(CMAKE) -B build -DMODMILL_TESTS=OFF $(CMAKE_FLAGS)
-	$(BUILD) build -j $(JOBS) --target modmill
+	$(CMAKE) -B build -DMODMILL_PYTHON=ON -DMODMILL_TESTS=OFF $(CMAKE_FLAGS)
+	$(BUILD) build -j $(JOBS) --target modmill _native
 	cmake --install build --prefix .venv
 
 run: program
@@ -47,25 +47,28 @@ sanitize: .venv/test.installed
 lint: configure-tests .venv/lint.installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
-	"$(BIN)/mypy" --strict python/modmill host/benchmarks cmake
+	"$(BIN)/mypy" --strict python/modmill $(wildcard python/benchmarks) host/benchmarks cmake
 	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_SOURCES)
 	"$(BIN)/python" cmake/tidy_database.py build >build/tidy-sources
 	xargs -d '\n' -n 1 -P $(JOBS) "$(BIN)/clang-tidy" --quiet -p build/tidy <build/tidy-sources
 	"$(BIN)/python" -m modmill.lint
 
-bench: program
+bench: program .venv/test.installed
 	"$(BIN)/python" host/benchmarks/targets.py "$(BIN)/modmill"
+	"$(BIN)/python" python/benchmarks/overhead.py "$(BIN)/modmill"
 
 clean:
 	rm -rf build .venv
 
 .PHONY: configure-tests
-configure-tests: .venv/test.installed
-	$(CMAKE) -B build -DMODMILL_TESTS=ON $(CMAKE_FLAGS)
+configure-tests: .venv/test.installed $(if $(wildcard requirements/explore.txt),.venv/explore.installed)
+	$(CMAKE) -B build -DMODMILL_PYTHON=ON -DMODMILL_TESTS=ON $(CMAKE_FLAGS)
 
-.venv/installed: pyproject.toml
+# pip compiles nothing here: the extension comes from build/, which compiles the library once for everything.
+.venv/installed: pyproject.toml requirements/build.txt
 	python3 -m venv .venv
-	$(PIP) --editable '.[open-flow]'
+	$(PIP) -r requirements/build.txt
+	$(PIP) --config-settings wheel.cmake=false --config-settings editable.mode=inplace --editable '.[open-flow]'
 	touch $@
 
 .venv/%.installed: requirements/%.txt .venv/installed

@@ -1,4 +1,4 @@
-"""Writes BUILD/tidy/compile_commands.json, an entry for each source of host/ and hls_tests/, and lists them.
+"""Writes BUILD/tidy/compile_commands.json, an entry for each source that CMake compiles, and lists them.
 
 CMake's own database repeats a file for every kernel build, and clang-tidy would check each repeat.
 """
@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CHECKED = (ROOT / "host", ROOT / "hls_tests")
+CHECKED = (ROOT / "host", ROOT / "hls_tests", ROOT / "python")
 
 
 def sources_of(compiled: Path) -> list[Path]:

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries a copy of the sources; a checkout has the originals.
+ROOT = _PACKAGE / "source" if (_PACKAGE / "source").is_dir() else _PACKAGE.parents[1]
 KERNELS = ROOT / "kernels"
 
 Value = int | str

@@ -1,0 +1,12 @@
+# A wheel holds the component `wheel`. pip puts its scripts in bin/ and its data beside that, so the program
+# finds its modules in ../lib however it was installed.
+
+# For a library that is loaded at run time. It is built with the program.
+function(modmill_install_module target)
+  add_dependencies(modmill ${target})
+  if(SKBUILD)
+    install(TARGETS ${target} DESTINATION ${SKBUILD_DATA_DIR}/lib COMPONENT wheel)
+  else()
+    install(TARGETS ${target} DESTINATION lib)
+  endif()
+endfunction()

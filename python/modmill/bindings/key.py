@@ -1,0 +1,82 @@
+"""RSA private keys."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, NoReturn
+
+from modmill import _native
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+
+
+def _encoded(password: str | bytes | None) -> bytes | None:
+    return password.encode() if isinstance(password, str) else password
+
+
+class Key:
+    """A checked two-prime RSA private key. The library holds its numbers, and wipes them with the key.
+
+    Each way of making one raises `InvalidKey`, with the reason, for a key that cannot be used.
+    """
+
+    def __init__(self, handle: _native.Key) -> None:
+        if not isinstance(handle, _native.Key):
+            raise TypeError("make a Key with Key.load, parse, from_numbers, from_cryptography or generate")
+        self._handle = handle
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], password: str | bytes | None = None) -> Key:
+        """Read a file: PKCS#1 or PKCS#8, PEM or DER, encrypted or not."""
+        name = os.fsdecode(path)
+        if "-----BEGIN" in name or "\0" in name:  # an error about the file would print the key
+            raise ValueError("Key.load takes a file's name; Key.parse takes its contents")
+        return cls(_native.Key.load(name, _encoded(password)))
+
+    @classmethod
+    def parse(cls, data: str | bytes, password: str | bytes | None = None) -> Key:
+        """Like `load`, from the file's contents."""
+        return cls(_native.Key.parse(data.encode() if isinstance(data, str) else data, _encoded(password)))
+
+    @classmethod
+    def from_numbers(cls, n: int, e: int, d: int, p: int | None = None, q: int | None = None) -> Key:
+        """The primes may come in either order. If both are left out, they are recovered from `d`."""
+        if (p is None) != (q is None):
+            raise _native.InvalidKey("give both primes or neither")
+        return cls(_native.Key.from_numbers(n, e, d, p or 0, q or 0))
+
+    @classmethod
+    def from_cryptography(cls, key: RSAPrivateKey) -> Key:
+        """Convert a key of the `cryptography` package once, rather than in every call."""
+        numbers = key.private_numbers() if hasattr(key, "private_numbers") else None
+        if numbers is None or not hasattr(numbers, "d"):
+            raise TypeError(f"expected a modmill.Key or an RSAPrivateKey, not {type(key).__name__}")
+        public = numbers.public_numbers
+        return cls.from_numbers(public.n, public.e, numbers.d, numbers.p, numbers.q)
+
+    @classmethod
+    def generate(cls, bits: int = 2048) -> Key:
+        """A throwaway key with e = 65537, for experiments. It cannot be saved."""
+        return cls(_native.Key.generate(bits))
+
+    @property
+    def n(self) -> int:
+        """The modulus."""
+        return self._handle.modulus()
+
+    @property
+    def e(self) -> int:
+        """The public exponent."""
+        return self._handle.public_exponent()
+
+    @property
+    def bits(self) -> int:
+        """The size of the modulus."""
+        return self.n.bit_length()
+
+    def __repr__(self) -> str:
+        return f"<modmill.Key: RSA-{self.bits}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a private key is not pickled or copied; load it in each process")
