@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,11 +22,13 @@ class Device;
 
 struct Options {
   std::string kernel = {};      // a SPEC; `batch` if empty
-  std::string device = "auto";  // auto, xrt, sim, rtl or cpu
+  std::string device = "auto";  // auto, xrt, sim, rtl, cpu or daemon
   int threads = 0;              // 0 for every processor that this process may use
   bool allow_variable_time = false;
   std::filesystem::path waveform = {};  // `rtl` traces its first run here
   std::filesystem::path xclbin = {};    // what a card loads, which fixes the kernel; $MODMILL_XCLBIN if empty
+  std::filesystem::path socket = {};    // the daemon's, which `auto` then means; $MODMILL_SOCKET if empty
+  double timeout_seconds = 30;          // for which the daemon may give no result
 };
 
 // Called on the caller's thread, about ten times a second, with the number of items finished. To cancel,
@@ -60,6 +63,11 @@ class Accelerator {
   // In GF(2)[t] modulo `polynomial`; bit i is the coefficient of t^i.
   std::vector<BigNumber> mulbinary(const std::vector<BigNumber>& xs, const std::vector<BigNumber>& ys,
                                    const BigNumber& polynomial, const Progress& progress = {});
+
+  // The daemon's keys, which have only their public half here. `name` may be a fingerprint, or empty if the
+  // daemon holds one key.
+  [[nodiscard]] std::map<std::string, Key> keys() const;
+  [[nodiscard]] Key key(const std::string& name = "") const;
 
   // The smallest batch that keeps every thread busy. Prepares the key, so it throws if the device cannot take
   // it.

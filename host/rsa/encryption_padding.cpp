@@ -2,9 +2,11 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 
 #include <openssl/hmac.h>
+#include <openssl/rand.h>
 #include <openssl/rsa.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -123,6 +125,34 @@ void check_scheme(const Key& key, const EncryptionScheme& scheme) {
     throw std::invalid_argument("the key is too small for this padding and hash, which need " +
                                 std::to_string(8 * needed) + " bits");
   }
+}
+
+Failure screen(const Key& key, const EncryptionScheme& /*scheme*/, const Bytes& ciphertext) {
+  if (ciphertext.size() > key.bytes()) return Failure::TooLong;
+  return ciphertext.size() < key.bytes() || ciphertext < key.modulus_bytes() ? Failure::None
+                                                                             : Failure::OutOfRange;
+}
+
+Bytes to_block(const Key& key, const EncryptionScheme& /*scheme*/, const Bytes& ciphertext) {
+  Bytes block(key.bytes());
+  std::copy_backward(ciphertext.begin(), ciphertext.end(), block.end());
+  return block;
+}
+
+// OpenSSL keeps its own to itself. The secret has a fixed place, so nothing is searched for.
+SecretBytes unpad_premaster(const SecretBytes& block, std::uint16_t version, std::uint16_t other_version) {
+  using constant_time::is_zero;
+  SecretBytes secret(kPremasterBytes);
+  require(RAND_priv_bytes(secret.data(), kPremasterBytes) == 1, "draw random bytes");
+  const std::size_t start = block.size() - kPremasterBytes;
+  constant_time::Mask good = is_zero(block[0]) & is_zero(block[1] ^ 2U) & is_zero(block[start - 1]);
+  for (std::size_t i = 2; i < start - 1; ++i) good &= ~is_zero(block[i]);
+  const std::uint64_t stated = std::uint64_t{block[start]} << 8 | block[start + 1];
+  good &= is_zero(stated ^ version) | (is_zero(stated ^ other_version) & ~is_zero(other_version));
+  for (std::size_t i = 0; i < kPremasterBytes; ++i) {
+    secret[i] = static_cast<std::uint8_t>(select(good, block[start + i], secret[i]));
+  }
+  return secret;
 }
 
 Result unpad(const Key& key, const EncryptionScheme& scheme, const Bytes& ciphertext, SecretBytes block) {

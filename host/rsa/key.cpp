@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "rsa/key_material.hpp"
+#include "serve/protocol.hpp"
 
 namespace modmill {
 namespace {
@@ -125,6 +126,24 @@ openssl::Owned<EVP_PKEY> KeyMaterial::to_openssl() const {
   return own(key, EVP_PKEY_free);
 }
 
+struct Key::PublicHalf {
+  BigNumber n, e;
+  Bytes n_bytes;
+};
+
+Key::Key(KeyNumbers numbers, bool is_private) {
+  Bytes n_bytes(static_cast<std::size_t>(BN_num_bytes(numbers.n.get())));
+  BN_bn2bin(numbers.n.get(), n_bytes.data());
+  public_ = std::make_shared<const PublicHalf>(PublicHalf{numbers.n, numbers.e, std::move(n_bytes)});
+  if (is_private) material_ = std::make_shared<const KeyMaterial>(std::move(numbers));
+}
+
+Key Key::from_public(BigNumber n, BigNumber e) {
+  KeyNumbers numbers{std::move(n), std::move(e), 0, 0, 0};
+  check_public_numbers(numbers);
+  return {std::move(numbers), false};
+}
+
 Key Key::from_numbers(KeyNumbers numbers) {
   check_public_numbers(numbers);
   expect(0 < numbers.d && numbers.d < numbers.n, "d must be positive and below n");
@@ -133,7 +152,7 @@ Key Key::from_numbers(KeyNumbers numbers) {
     numbers.q = numbers.n / numbers.p;
   }
   check_primes(numbers);
-  return Key(std::make_shared<const KeyMaterial>(std::move(numbers)));
+  return {std::move(numbers), true};
 }
 
 Key Key::generate(int bits) {
@@ -146,10 +165,21 @@ Key Key::generate(int bits) {
   return from_numbers({p * q, e, e.inverse_mod((p - 1) * (q - 1)), p, q});
 }
 
-int Key::bits() const { return material_->n.bits(); }
-std::size_t Key::bytes() const { return (static_cast<std::size_t>(bits()) + 7) / 8; }
-int Key::prime_bits() const { return std::max(material_->p.bits(), material_->q.bits()); }
-const BigNumber& Key::modulus() const { return material_->n; }
-const BigNumber& Key::public_exponent() const { return material_->e; }
+int Key::bits() const { return public_->n.bits(); }
+std::size_t Key::bytes() const { return public_->n_bytes.size(); }
+int Key::prime_bits() const { return std::max(material()->p.bits(), material()->q.bits()); }
+const BigNumber& Key::modulus() const { return public_->n; }
+const BigNumber& Key::public_exponent() const { return public_->e; }
+const Bytes& Key::modulus_bytes() const { return public_->n_bytes; }
+
+std::string Key::fingerprint() const {
+  return protocol::to_hex(protocol::fingerprint(public_->n.get(), public_->e.get()));
+}
+
+const std::shared_ptr<const KeyMaterial>& Key::material() const {
+  if (!material_)
+    throw KeyError("this key has only its public half here; use it on the daemon that holds it");
+  return material_;
+}
 
 }  // namespace modmill

@@ -1,4 +1,4 @@
-// A validated two-prime RSA private key.
+// A validated two-prime RSA private key, or the public half of one that the daemon holds.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "secret/big_number.hpp"
@@ -40,6 +41,7 @@ class Key {
   static Key load(const std::filesystem::path& path, std::optional<std::string_view> password = {});
   static Key parse(const SecretBytes& encoded, std::optional<std::string_view> password = {});
   static Key from_numbers(KeyNumbers numbers);
+  static Key from_public(BigNumber n, BigNumber e);
   // A throwaway key with e = 65537, for benchmarks and tests.
   static Key generate(int bits);
 
@@ -48,13 +50,18 @@ class Key {
   [[nodiscard]] int prime_bits() const;     // of the larger prime: the operand width that a kernel needs
   [[nodiscard]] const BigNumber& modulus() const;
   [[nodiscard]] const BigNumber& public_exponent() const;
+  [[nodiscard]] std::string fingerprint() const;  // SHA-256 of the DER SubjectPublicKeyInfo, in hex
+  [[nodiscard]] bool is_private() const { return material_ != nullptr; }
 
-  // For the library's own use.
-  [[nodiscard]] const std::shared_ptr<const KeyMaterial>& material() const { return material_; }
+  // For the library's own use. Throws KeyError unless the key is private.
+  [[nodiscard]] const std::shared_ptr<const KeyMaterial>& material() const;
+  [[nodiscard]] const std::vector<std::uint8_t>& modulus_bytes() const;  // big-endian
 
  private:
-  explicit Key(std::shared_ptr<const KeyMaterial> material) : material_(std::move(material)) {}
+  Key(KeyNumbers numbers, bool is_private);
 
+  struct PublicHalf;
+  std::shared_ptr<const PublicHalf> public_;
   std::shared_ptr<const KeyMaterial> material_;
 };
 

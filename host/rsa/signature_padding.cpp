@@ -36,15 +36,6 @@ Bytes digest_info(Hash hash, const Bytes& digest) {
   return encoded;
 }
 
-Bytes pad_pkcs1(const Key& key, Hash hash, const Bytes& digest) {
-  const Bytes info = digest_info(hash, digest);
-  Bytes block(key.bytes());
-  require(RSA_padding_add_PKCS1_type_1(block.data(), static_cast<int>(block.size()), info.data(),
-                                       static_cast<int>(info.size())) == 1,
-          "pad a digest");
-  return block;
-}
-
 Bytes pad_pss(const Key& key, const SignatureScheme& scheme, const Bytes& digest) {
   // OpenSSL reads the modulus's length from an RSA object.
   const auto sized = own(RSA_new(), RSA_free);
@@ -75,6 +66,19 @@ void check_scheme(const Key& key, const SignatureScheme& scheme) {
   }
 }
 
+Failure screen(const Key& /*key*/, const SignatureScheme& scheme, const Bytes& item) {
+  return scheme.prehashed && item.size() != digest_size(scheme.hash) ? Failure::WrongDigestSize
+                                                                     : Failure::None;
+}
+
+Bytes pad_encoded(const Key& key, const Bytes& encoded) {
+  Bytes block(key.bytes());
+  require(RSA_padding_add_PKCS1_type_1(block.data(), static_cast<int>(block.size()), encoded.data(),
+                                       static_cast<int>(encoded.size())) == 1,
+          "pad a digest");
+  return block;
+}
+
 Bytes pad(const Key& key, const SignatureScheme& scheme, const Bytes& item) {
   Bytes digest;
   if (scheme.prehashed) {
@@ -85,7 +89,7 @@ Bytes pad(const Key& key, const SignatureScheme& scheme, const Bytes& item) {
     digest = hasher.finish();
   }
   return scheme.padding == SignatureScheme::Padding::Pss ? pad_pss(key, scheme, digest)
-                                                         : pad_pkcs1(key, scheme.hash, digest);
+                                                         : pad_encoded(key, digest_info(scheme.hash, digest));
 }
 
 }  // namespace modmill
