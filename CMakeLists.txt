@@ -39,6 +39,7 @@ if(MODMILL_TESTS)
 endif()
 
 add_subdirectory(host)
+add_custom_target(program DEPENDS modmill) # what users install
 if(MODMILL_PYTHON)
   add_subdirectory(python)
 endif()

@@ -2,6 +2,7 @@
 #   run       set up, decrypt a few hundred messages, and print cycles and rates
 #   test      the quick tests            test-all  the slow ones and the sanitizers too
 #   lint      formatting, static checks  bench     the host's figures beside their targets
+#   wheel     an installable package in dist/
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 BIN := $(CURDIR)/.venv/bin
@@ -12,12 +13,12 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --test-dir
 PYTEST := "$(BIN)/pytest" -q -rs -n $(JOBS)
 CXX_SOURCES = $(shell find kernels host hls_tests python -name '*.[ch]pp' -o -name '*.h')
 
-.PHONY: program run test test-all sanitize debian-packages lint bench clean
+.PHONY: program run test test-all sanitize debian-packages lint bench wheel clean
 .NOTPARALLEL:
 
 program: .venv/installed
 	$(CMAKE) -B build -DMODMILL_PYTHON=ON -DMODMILL_TESTS=OFF $(CMAKE_FLAGS)
-	$(BUILD) build -j $(JOBS) --target modmill _native
+	$(BUILD) build -j $(JOBS) --target program
 	cmake --install build --prefix .venv
 
 run: program
@@ -47,7 +48,7 @@ sanitize: .venv/test.installed
 lint: configure-tests .venv/lint.installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
-	"$(BIN)/mypy" --strict python/modmill $(wildcard python/benchmarks) host/benchmarks cmake
+	"$(BIN)/mypy" --strict python/modmill python/benchmarks host/benchmarks cmake
 	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_SOURCES)
 	"$(BIN)/python" cmake/tidy_database.py build >build/tidy-sources
 	xargs -d '\n' -n 1 -P $(JOBS) "$(BIN)/clang-tidy" --quiet -p build/tidy <build/tidy-sources
@@ -57,8 +58,11 @@ bench: program .venv/test.installed
 	"$(BIN)/python" host/benchmarks/targets.py "$(BIN)/modmill"
 	"$(BIN)/python" python/benchmarks/overhead.py "$(BIN)/modmill"
 
+wheel: .venv/installed
+	"$(BIN)/pip" wheel --no-deps --wheel-dir dist .
+
 clean:
-	rm -rf build .venv
+	rm -rf build dist .venv
 
 .PHONY: configure-tests
 configure-tests: .venv/test.installed $(if $(wildcard requirements/explore.txt),.venv/explore.installed)

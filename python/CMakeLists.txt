@@ -1,10 +1,15 @@
 # The extension modmill._native, and what a wheel holds besides the Python files.
-find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python3 COMPONENTS Interpreter Development.Module)
+if(NOT Python3_Development.Module_FOUND)
+  message(FATAL_ERROR "The extension needs Python's headers (python3-dev). "
+                      "To build without it: make run CMAKE_FLAGS=-DMODMILL_PYTHON=OFF")
+endif()
 execute_process(COMMAND ${Python3_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_folder
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(pybind11 CONFIG REQUIRED HINTS ${pybind11_folder})
 
 pybind11_add_module(_native NO_EXTRAS native/module.cpp)
+add_dependencies(program _native)
 target_link_libraries(_native PRIVATE modmill_host)
 target_compile_options(_native PRIVATE -O0) # it only converts arguments; optimising doubles the time to compile
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

@@ -121,7 +121,7 @@ class Accelerator:
         """Decrypt bytes objects, or the rows of a uint8 array. An item that fails does so alone.
 
         `padding` is ``oaep``, ``pkcs1``, ``none`` or an object from `cryptography`. OAEP's hash is SHA-256 by
-        default, and MGF1's is OAEP's. ``pkcs1`` rejects implicitly: bad padding gives a pseudo-random message.
+        default, and MGF1's is OAEP's. With ``pkcs1``, bad padding gives a pseudo-random message.
         """
         scheme = schemes.encryption(padding, oaep_hash, mgf1_hash, label)
         items = _items(ciphertexts)

@@ -20,6 +20,14 @@ class Future(concurrent.futures.Future[T]):
     def __await__(self) -> Generator[Any, None, T]:
         return asyncio.wrap_future(self).__await__()
 
+    def result(self, timeout: float | None = None) -> T:
+        """Wait for the call. Ctrl-C stops it, as it would in the foreground."""
+        try:
+            return super().result(timeout)
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+
 
 _current: ContextVar[Future[Any] | None] = ContextVar("modmill_future", default=None)
 

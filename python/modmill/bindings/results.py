@@ -47,6 +47,7 @@ class Arrays(NamedTuple):
 class Results(Sequence[bytes]):
     """Messages or signatures, in the order of the batch. Reading one that failed raises `ItemError`.
 
+    A slice, a mask or an array of indices selects some: ``results[results.ok]`` has those that succeeded.
     `statistics` is what the accelerator did during the call, which includes any calls that overlapped it.
     """
 
@@ -60,8 +61,10 @@ class Results(Sequence[bytes]):
     @overload
     def __getitem__(self, index: int) -> bytes: ...
     @overload
-    def __getitem__(self, index: slice) -> Results: ...
-    def __getitem__(self, index: int | slice) -> bytes | Results:
+    def __getitem__(self, index: slice | NDArray[Any]) -> Results: ...
+    def __getitem__(self, index: int | slice | NDArray[Any]) -> bytes | Results:
+        if isinstance(index, np.ndarray):
+            return Results([self._items[i] for i in np.arange(len(self))[index]], self.statistics)
         if isinstance(index, slice):
             return Results(self._items[index], self.statistics)
         item = self._items[index]

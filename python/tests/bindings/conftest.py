@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+
+import modmill
+from modmill import catalogue
+
+
+@pytest.fixture(scope="session")
+def private():
+    return rsa.generate_private_key(65537, 1024)
+
+
+@pytest.fixture(scope="session")
+def key(private):
+    return modmill.Key.from_cryptography(private)
+
+
+@pytest.fixture(scope="session")
+def encrypt(private):
+    """Messages to ciphertexts, by default with modmill's default padding."""
+    oaep = padding.OAEP(padding.MGF1(hashes.SHA256()), hashes.SHA256(), None)
+    return lambda messages, scheme=oaep: [private.public_key().encrypt(m, scheme) for m in messages]
+
+
+@pytest.fixture
+def cpu():
+    with modmill.Accelerator(device="cpu", threads=2) as card:
+        yield card
+
+
+@pytest.fixture
+def sim():
+    with modmill.Accelerator("batch", "sim", threads=2) as card:
+        yield card
+
+
+@pytest.fixture(scope="session")
+def build_folder():
+    return Path(os.environ.get("MODMILL_BUILD") or catalogue.ROOT / "build")

@@ -1,0 +1,122 @@
+"""Installs from a git URL and from a wheel, each into a clean environment, with the source then deleted.
+
+pip keeps the wheel that it builds for a commit, so one build serves both. It holds the default kernel only.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives import serialization as formats
+
+from modmill import catalogue
+
+pytestmark = pytest.mark.slow
+
+SMALL = "batch:operand_bits=96,pes=3"
+
+
+@dataclass
+class Environment:
+    folder: Path
+
+    def __post_init__(self):
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", self.folder], check=True)
+
+    def run(self, *command, stdin=""):
+        """The environment is not activated: its programs have to find each other."""
+        variables = {
+            name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "MODMILL"))
+        }
+        variables.update(PATH=os.defpath, MODMILL_CACHE=str(self.folder / "cache"))
+        done = subprocess.run(
+            [self.folder / "bin" / command[0], *command[1:]],
+            cwd=self.folder,
+            env=variables,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def install(self, *arguments):
+        pip = [sys.executable, "-m", "pip", "--python", self.folder / "bin/python"]
+        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        variables.pop("PIP_NO_CACHE_DIR", None)
+        subprocess.run([*pip, "install", "--no-compile", *arguments], env=variables, check=True)
+
+
+def commit_working_tree(repository):
+    """Returns the commit's URL."""
+    subprocess.run(["git", "init", "--quiet", "--bare", repository], check=True)
+    git = ["git", f"--git-dir={repository}", f"--work-tree={catalogue.ROOT}"]
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    subprocess.run([*git, "add", "--all"], cwd=catalogue.ROOT, check=True)
+    subprocess.run([*git, *author, "commit", "--quiet", "--message=Snapshot"], check=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    return f"git+{repository.as_uri()}@{commit}"
+
+
+def check_commands_and_batch(environment, private, ciphertexts, messages):
+    (environment.folder / "key.pem").write_bytes(
+        private.private_bytes(formats.Encoding.PEM, formats.PrivateFormat.PKCS8, formats.NoEncryption())
+    )
+    lines, expected = ("".join(f"{item.hex()}\n" for item in items) for items in (ciphertexts, messages))
+    script = """
+import sys, modmill
+results = modmill.Accelerator(device=sys.argv[1]).decrypt(
+    modmill.Key.load("key.pem"), map(bytes.fromhex, sys.stdin))
+print(*(message.hex() for message in results), sep="\\n")
+"""
+    for device in ("cpu", "sim"):
+        assert (
+            environment.run("modmill", "decrypt", "--key=key.pem", "--device", device, stdin=lines)
+            == expected
+        )
+        assert environment.run("python", "-c", script, device, stdin=lines) == expected
+    assert json.loads(environment.run("modmill-hls", "list", "--json")) == catalogue.load()
+    assert "v++" in environment.run("modmill-hls", "build", "batch", "--board", "u250", "--dry-run")
+
+
+def check_extras(environment):
+    script = f"""
+import modmill
+for device in ("sim", "rtl"):
+    with modmill.Accelerator("{SMALL}", device) as card:
+        print(card.powmod([3], 5, 2**89 - 1), card.statistics.cycles)
+"""
+    on_sim, on_rtl = environment.run("python", "-c", script).splitlines()
+    assert on_sim == on_rtl
+    assert on_rtl.startswith("[243] ")
+    report = json.loads(environment.run("modmill-hls", "synth", SMALL, "--unit", "multiplier", "--json"))
+    assert report["lut"] > 0
+    assert report["dsp"] > 0
+
+
+def test_install(tmp_path, private, encrypt):
+    """One test, so that parallel workers do not each build."""
+    messages = [b"message %d" % number for number in range(20)]
+    url = commit_working_tree(tmp_path / "modmill.git")
+    from_git = Environment(tmp_path / "from-git")
+    subset = "--config-settings=cmake.define.MODMILL_KERNELS=batch"
+    from_git.install("--cache-dir", tmp_path / "pip", subset, f"modmill @ {url}")
+    shutil.rmtree(tmp_path / "modmill.git")
+    check_commands_and_batch(from_git, private, encrypt(messages), messages)
+    shutil.rmtree(from_git.folder)
+
+    (wheel,) = (tmp_path / "pip").rglob("modmill-*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {"modmill/py.typed", "modmill/_native.pyi"} <= set(archive.namelist())
+    from_wheel = Environment(tmp_path / "from wheel")
+    from_wheel.install(f"{wheel}[open-flow,plots]")
+    check_commands_and_batch(from_wheel, private, encrypt(messages), messages)
+    check_extras(from_wheel)
+    shutil.rmtree(from_wheel.folder)  # most of a gigabyte
