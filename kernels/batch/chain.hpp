@@ -24,7 +24,7 @@ class Pe {
   using Redundant = typename S::Redundant;
   static constexpr int kW = S::kLimbBits;
   static constexpr int kD = S::kDigitBits;
-  static constexpr int kT = S::kTiming;
+  static constexpr int kT = S::kDspTiming;
   using Product = typename S::Product;
   using Sum = ap_int<kW + kD + 1>;
   using Reduced = ap_int<kW + kD + 2>;  // its top bit only repeats the sign
@@ -56,7 +56,7 @@ class Pe {
   Delay<Sum, 2 * kT> u_waiting_;
   Delay<Reduced, kT> v_;
   Delay<ap_int<kW + 1>, 1> high_;
-  Delay<Redundant, kT> t_;
+  Delay<Redundant, S::kTiming> t_;
 };
 
 template <class Build>
@@ -66,9 +66,10 @@ class Chain {
   using Bits = typename S::Bits;
   static constexpr int kW = S::kLimbBits;
   static constexpr int kD = S::kDigitBits;
-  static constexpr int kT = S::kTiming;
-  static constexpr int kPeClocks = pe_clocks(Build::params());
+  static constexpr int kT = S::kDspTiming;
+  static constexpr int kPeClocks = 1 + 4 * kT + S::kTiming;
   static constexpr int kLength = chain_clocks(Build::params()) - 1;  // less the output register
+  static constexpr int kMovedClocks = kLength - S::kPes * kPeClocks - 2 * kT;  // see kRetimed
   static constexpr int kLutPes = Build::params().lut_products;       // the last ones
   static constexpr int kDspPes = S::kPes - kLutPes;
   static_assert(kLutPes == 0 ||
@@ -114,7 +115,8 @@ class Chain {
 #pragma HLS UNROLL
       t = step_pe(pe, lut_products_[pe - kDspPes], t);
     }
-    output_ = {a_from(kLength, S::kPes * kD), lanes_.tap(kLength).b, lanes_.tap(kLength).m, t};
+    moved_.push(t);
+    output_ = {a_from(kLength, S::kPes * kD), lanes_.tap(kLength).b, lanes_.tap(kLength).m, moved_.tap(kMovedClocks)};
   }
 
  private:
@@ -154,6 +156,7 @@ class Chain {
   DspProduct<Build> dsp_products_[kDspPes];
   LutProduct<Build> lut_products_[larger(kLutPes, 1)];
   Pe<Build> pes_[S::kPes];
+  Lane<typename S::Redundant, kMovedClocks> moved_;
   Output output_ = {};
 };
 

@@ -28,8 +28,8 @@ class DspProduct {
   }
 
  private:
-  Hold<typename S::Digit, S::kTiming> digit_;
-  Delay<typename S::Product, S::kTiming> product_;
+  Hold<typename S::Digit, S::kDspTiming> digit_;
+  Delay<typename S::Product, S::kDspTiming> product_;
 };
 
 // Radix-4 Booth rows. One 6-input LUT both selects and adds a bit of a row.
@@ -84,8 +84,8 @@ class LutProduct {
     return {partial.b, partial.digit, sum >> 2, partial.low | Retired(ap_uint<2>(sum)) << 2 * row};
   }
 
-  Hold<typename S::Digit, S::kTiming> digit_;
-  Delay<Partial, S::kTiming> rows_[kRows];
+  Hold<typename S::Digit, S::kDspTiming> digit_;
+  Delay<Partial, S::kDspTiming> rows_[kRows];
 };
 
 }  // namespace batch

@@ -5,6 +5,7 @@
 
 #include "batch/instruction.hpp"
 #include "batch/plan.hpp"
+#include "common/delay.hpp"
 #include "common/dsp.hpp"
 #include "common/math.hpp"
 
@@ -17,6 +18,7 @@ struct Signals {
   static constexpr int kLimbBits = Build::params().limb_bits;
   static constexpr int kDigitBits = Build::params().digit_bits;
   static constexpr int kTiming = Build::params().timing;
+  static constexpr int kDspTiming = kRetimed ? 0 : kTiming;  // of the registers round the PEs' multipliers
   static constexpr int kCapacity = ring_capacity(Build::params());
   static constexpr int kMaxPasses = 2 * shape_for(Build::params(), Build::params().operand_bits, 2).passes;
 

@@ -13,6 +13,14 @@
 
 namespace modmill {
 
+// Timing registers can move to the end of a feed-forward block, and none of its ports shows it. `sim` does
+// that where it pays: a Lane costs it one store a clock, and scattered registers a load and a store each.
+#ifdef MODMILL_FAST_SIM
+constexpr bool kRetimed = true;
+#else
+constexpr bool kRetimed = false;
+#endif
+
 // `Clocks` registers in a row, possibly none. Call pass() once a clock.
 template <class T, int Clocks>
 class Delay {
