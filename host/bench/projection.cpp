@@ -50,22 +50,26 @@ std::vector<CoreArea> recorded_areas(const char* measurements, const Spec& spec,
   own.erase("operand_bits");
   twin.erase("operand_bits");
   // The widest record of each kind wins, being nearest to the build that was simulated.
-  std::map<int, std::pair<int, CoreArea>> by_differences;
+  std::map<std::pair<int, ParameterValues>, std::pair<int, CoreArea>> by_kind;
   for (const json& record : json::parse(measurements).value(spec.kernel(), json::array())) {
     const std::optional<Resources> resources = resources_in(record);
     if (!resources || record.value("unit", "") != "core") continue;
     const Spec measured(record.at("spec").get<std::string>());
     const int width = measured.operand_bits().value_or(0);
-    const int distance = std::min(differences(own, measured.values()), differences(twin, measured.values()));
-    const bool stands_in = distance == 0 || (distance == 1 && (*resources)[kUram] != 0);
+    ParameterValues values = measured.values();
+    values.erase("operand_bits");
+    const bool stands_in = differences(spec.binding_values(own), values) == 0 ||
+                           differences(spec.binding_values(twin), values) == 0;
     if (!stands_in || width < operand_bits || width > build_bits) continue;
-    auto& [widest, area] = by_differences[distance];
-    if (width > widest)
-      std::tie(widest, area) = std::pair(width, CoreArea{record.at("spec"), record.at("source"), *resources});
+    const int distance = std::min(differences(own, values), differences(twin, values));
+    auto& [widest, area] = by_kind[{distance, values}];
+    if (width <= widest) continue;
+    widest = width;
+    area = {record.at("spec"), record.at("source"), *resources, distance != 0};
   }
   std::vector<CoreArea> areas;
-  areas.reserve(by_differences.size());
-  for (const auto& [distance, found] : by_differences) areas.push_back(found.second);
+  areas.reserve(by_kind.size());
+  for (const auto& [kind, found] : by_kind) areas.push_back(found.second);
   return areas;
 }
 

@@ -31,11 +31,12 @@ struct CoreArea {
   std::string spec;    // of the build that was synthesized
   std::string source;  // the tool and stage
   Resources resources;
+  bool variant = false;  // not the build that was asked for, but one that takes the same cycles
 };
 
 // Picks from `measurements`, a JSON object with a list of records for each kernel, those that stand for
-// `spec` at widths from `operand_bits` to `build_bits`: the build itself or its xc7 twin, then any that only
-// moves a memory into URAM.
+// `spec` at widths from `operand_bits` to `build_bits`: the build itself or its xc7 twin, then those that
+// take the same cycles in another area.
 std::vector<CoreArea> recorded_areas(const char* measurements, const Spec& spec, int operand_bits,
                                      int build_bits);
 

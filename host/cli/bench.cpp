@@ -31,6 +31,8 @@ json project(const Board& board, CoreArea area, std::size_t fifo_bram, CardModel
       {"board", board.name},   {"area_spec", area.spec},        {"area_source", area.source},
       {"cores", card.cores},   {"limited_by", card.limited_by}, {"ops_per_second", model.peak_per_second()},
       {"full_batch", nullptr}, {"overtakes_cpu_at", nullptr},   {"batches", json::array()}};
+  projection["dsp_cycles_per_op"] =
+      static_cast<double>(area.resources[bench::kDsp]) * model.cycles_per_decryption;
   if (card.cores == 0) return projection;
   projection["full_batch"] = model.full_batch();
   if (const auto size = model.overtakes_at(cpu.per_second(), threads)) projection["overtakes_cpu_at"] = *size;
@@ -58,7 +60,7 @@ void add_cycles(json& report, const BenchArguments& arguments, Accelerator& acce
   const CardModel model{0, schedule.plan.group_jobs, schedule.jobs_per_decryption(), cycles};
   for (const CoreArea& area : bench::recorded_areas(embedded::measurements_json(), spec, key.prime_bits(),
                                                     schedule.build.operand_bits)) {
-    if (report.at("dsp").is_null()) {
+    if (!area.variant) {
       report["dsp"] = area.resources[bench::kDsp];
       report["dsp_cycles_per_op"] = static_cast<double>(area.resources[bench::kDsp]) * cycles;
     }
@@ -130,8 +132,8 @@ void print_measurements(const json& report) {
   fmt::print("  {:>10.0f} cycles for a lone decryption\n", number(report, "latency_cycles"));
   fmt::print("  {:>10.1f} cycles a modular product\n", number(report, "cycles_per_product"));
   if (report.at("dsp").is_null()) return;
-  fmt::print("  {:>10.2f} M DSP-cycles a decryption, on the {} DSPs of the area below\n",
-             number(report, "dsp_cycles_per_op") / 1e6, report.at("dsp").dump());
+  fmt::print("  {:>10.2f} M DSP-cycles a decryption, on {} DSPs\n", number(report, "dsp_cycles_per_op") / 1e6,
+             report.at("dsp").dump());
 }
 
 void print_projections(const json& report, const std::string& board) {
@@ -149,7 +151,8 @@ void print_projections(const json& report, const std::string& board) {
   for (const json& row : report.at("projections")) {
     if (area != text(row, "area_spec")) {
       area = text(row, "area_spec");
-      fmt::print("  With the area of {}\n  ({})\n", area, text(row, "area_source"));
+      fmt::print("\n  With the area of {}\n  ({}), {:.2f} M DSP-cycles\n", area, text(row, "area_source"),
+                 number(row, "dsp_cycles_per_op") / 1e6);
       fmt::print("  {:>8} {:>6} {:>11} {:>10} {:>11} {:>17}\n", "board", "cores", "limited by", "a second",
                  "full batch", "overtakes CPU at");
     }

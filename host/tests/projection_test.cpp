@@ -1,4 +1,4 @@
-// SPECs, the choice of a build, and the projection's arithmetic on figures worked by hand.
+// SPECs, the choice of a build, and the projection's arithmetic on figures worked out separately.
 #include "bench/projection.hpp"
 
 #include "tests/support.hpp"
@@ -56,11 +56,18 @@ TEST_F(DefaultKernel, OnlyRecordsOfTheSameCoreStandForItsArea) {
   add("operand_bits=2048,limb_bits=25", "core", "null", "0");
   add("operand_bits=2048,limb_bits=25,pes=5", "core", "6", "0");
   add("operand_bits=2048,limb_bits=25,table=uram", "core", "7", "1");
+  add("operand_bits=1024,limb_bits=25,table=uram,lut_products=2", "core", "8", "1");
   const std::string measurements = R"({"batch": [)" + records + "]}";
   const auto areas = bench::recorded_areas(measurements.c_str(), Spec("batch:cores=2"), 1024, 2048);
-  ASSERT_EQ(areas.size(), 2U);
+  ASSERT_EQ(areas.size(), 3U);
   EXPECT_EQ(areas[0].resources[bench::kLut], 3U);
   EXPECT_EQ(areas[1].resources[bench::kLut], 7U);
+  EXPECT_EQ(areas[2].resources[bench::kLut], 8U);
+  EXPECT_FALSE(areas[0].variant);
+  EXPECT_TRUE(areas[2].variant);
+  const auto chosen = bench::recorded_areas(measurements.c_str(), Spec("batch:lut_products=2"), 1024, 2048);
+  ASSERT_EQ(chosen.size(), 1U);
+  EXPECT_EQ(chosen[0].resources[bench::kLut], 8U);
   EXPECT_TRUE(bench::recorded_areas("{}", Spec("batch"), 1024, 2048).empty());
 }
 

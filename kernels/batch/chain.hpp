@@ -68,9 +68,9 @@ class Chain {
   static constexpr int kD = S::kDigitBits;
   static constexpr int kT = S::kDspTiming;
   static constexpr int kPeClocks = 1 + 4 * kT + S::kTiming;
-  static constexpr int kLength = chain_clocks(Build::params()) - 1;  // less the output register
+  static constexpr int kLength = chain_clocks(Build::params()) - 1;            // less the output register
   static constexpr int kMovedClocks = kLength - S::kPes * kPeClocks - 2 * kT;  // see kRetimed
-  static constexpr int kLutPes = Build::params().lut_products;       // the last ones
+  static constexpr int kLutPes = Build::params().lut_products;                 // the last ones
   static constexpr int kDspPes = S::kPes - kLutPes;
   static_assert(kLutPes == 0 ||
                     kDspPes * kPeClocks > (LutProduct<Build>::kClocks - 1) * kT + kDspPes * kD / kW,
@@ -116,7 +116,8 @@ class Chain {
       t = step_pe(pe, lut_products_[pe - kDspPes], t);
     }
     moved_.push(t);
-    output_ = {a_from(kLength, S::kPes * kD), lanes_.tap(kLength).b, lanes_.tap(kLength).m, moved_.tap(kMovedClocks)};
+    output_ = {a_from(kLength, S::kPes * kD), lanes_.tap(kLength).b, lanes_.tap(kLength).m,
+               moved_.tap(kMovedClocks)};
   }
 
  private:
