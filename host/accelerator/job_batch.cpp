@@ -1,5 +1,6 @@
 #include "accelerator/job_batch.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -29,6 +30,7 @@ const char* reason(Word status) {
 
 std::vector<JobResult> unpack(const SecretWords& words, const Plan& plan) {
   std::vector<JobResult> results;
+  results.reserve(words.size() / (1 + plan.result_limbs));
   for (std::size_t record = 1; record < words.size(); record += 1 + plan.result_limbs) {
     const Word status = constant_time::declassified(words[record]);
     // A job's other statuses can only come from damage, so one stands for them all.
@@ -74,7 +76,7 @@ void JobBatch::add_job(Word key, std::initializer_list<FixedNumber> operands) {
 
 std::uint64_t JobBatch::run(Device& device, const Accept& accept) const {
   const auto& [build, request, plan] = *schedule_;
-  SecretWords batch(kHeaderWords);
+  SecretWords batch(kHeaderWords + keys_.size() + jobs_.size());
   batch[kHeaderFormat] = kJobFormat;
   batch[kHeaderBuildId] = build.id;
   batch[kHeaderOperation] = static_cast<Word>(request.operation);
@@ -82,8 +84,7 @@ std::uint64_t JobBatch::run(Device& device, const Accept& accept) const {
   batch[kHeaderExponentBits] = request.exponent_bits;
   batch[kHeaderKeyCount] = key_count_;
   batch[kHeaderJobCount] = job_count_;
-  batch.insert(batch.end(), keys_.begin(), keys_.end());
-  batch.insert(batch.end(), jobs_.begin(), jobs_.end());
+  std::copy(jobs_.begin(), jobs_.end(), std::copy(keys_.begin(), keys_.end(), batch.begin() + kHeaderWords));
 
   SecretWords words(result_words(plan, job_count_), kUnwritten);
   Word status = kUnwritten;

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "accelerator/statistics.hpp"
 #include "catalogue/catalogue.hpp"
 #include "devices/device.hpp"
 #include "secret/fixed_number.hpp"
@@ -34,8 +35,12 @@ struct JobResult {
   FixedNumber value;
 };
 
+inline void count_failure(const JobResult& result, Statistics& counts) {
+  ++(result.status == Status::FaultDetected ? counts.kernel_faults : counts.check_failures);
+}
+
 // Takes the results of a run, and says whether all are right.
-using Accept = std::function<bool(const std::vector<JobResult>&)>;
+using Accept = std::function<bool(std::vector<JobResult>)>;
 
 class JobBatch {
  public:

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "accelerator/backend.hpp"
-#include "accelerator/job_batch.hpp"
-#include "rsa/blinding.hpp"
+#include "accelerator/guarded_run.hpp"
+#include "multi_buffer/multi_buffer.hpp"
 #include "rsa/crt.hpp"
 
 namespace modmill {
@@ -46,11 +46,10 @@ RecordPool modulus_records(const Schedule& schedule, const ModulusKey& key) {
   return {architecture, [&] { return architecture.key_record(schedule.request, key); }};
 }
 
-struct KernelKey final : PreparedKey {
-  KernelKey(const Device& device, const Spec& spec, const Key& key)
-      : material(key.material().get()),
-        schedule(Schedule::for_rsa(device.build_for(spec, key.prime_bits()), key.prime_bits())),
-        blinder(*material) {
+struct KernelKey final : GuardedKey {
+  KernelKey(const Device& device, const Spec& spec, const Key& key, bool may_use_multi_buffer)
+      : GuardedKey(key, may_use_multi_buffer),
+        schedule(Schedule::for_rsa(device.build_for(spec, key.prime_bits()), key.prime_bits())) {
     const CrtKey primes{{material->p, material->dp}, {material->q, material->dq}};
     if (schedule.request.operation == Operation::RsaCrt) {
       const Architecture& architecture = *schedule.build.architecture;
@@ -83,63 +82,38 @@ struct KernelKey final : PreparedKey {
     }
   }
 
-  [[nodiscard]] JobResult decryption(const std::vector<JobResult>& results, std::size_t index) const {
-    if (!host_crt) return results[index];
+  [[nodiscard]] JobResult take_decryption(std::vector<JobResult>& results, std::size_t index) const {
+    if (!host_crt) return std::move(results[index]);
     const JobResult& p = results[2 * index];
     const JobResult& q = results[2 * index + 1];
     return {p.status != Status::Ok ? p.status : q.status, host_crt->combine(p.value, q.value)};
   }
 
-  const KeyMaterial* material;
   Schedule schedule;
   std::vector<RecordPool> records;  // the key's, or those of p and q
   std::optional<Crt> host_crt;      // for a kernel that only exponentiates
-  mutable Blinder blinder;
 };
 
 const KernelKey& key_of(const RsaJob& job) { return dynamic_cast<const KernelKey&>(*job.key); }
 
-void count_failure(const JobResult& result, Statistics& counts) {
-  ++(result.status == Status::FaultDetected ? counts.kernel_faults : counts.check_failures);
-}
-
-template <class Outputs>
-bool all_present(const Outputs& outputs) {
-  return std::find(outputs.begin(), outputs.end(), std::nullopt) == outputs.end();
-}
-
 RsaOutputs run_rsa(Device& device, const std::vector<RsaJob>& jobs, Statistics& counts) {
+  GuardedRun run(jobs, jobs.size());
   JobBatch batch(key_of(jobs[0]).schedule);
   std::map<const KernelKey*, Word> first_records;
-  std::vector<Blinded> blinded;
-  blinded.reserve(jobs.size());
-  for (const RsaJob& job : jobs) {
-    const KernelKey& key = key_of(job);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const KernelKey& key = key_of(jobs[i]);
     if (key.size_class != jobs[0].key->size_class) throw std::logic_error("a run mixes size classes");
     const auto [entry, is_new] = first_records.try_emplace(&key);
     if (is_new) entry->second = key.add_records(batch);
-    blinded.push_back(std::move(key.blinder.blind({job.input})[0]));
-    key.add_decryption(batch, entry->second, blinded.back().input);
+    key.add_decryption(batch, entry->second, run.input(i));
   }
-  RsaOutputs outputs(jobs.size());
-  const std::uint64_t cycles = batch.run(device, [&](const std::vector<JobResult>& results) {
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      if (outputs[i]) continue;
-      const KernelKey& key = key_of(jobs[i]);
-      const JobResult result = key.decryption(results, i);
-      const auto block = result.status == Status::Ok
-                             ? check_and_unblind(*key.material, blinded[i], result.value)
-                             : std::nullopt;
-      if (block) {
-        outputs[i] = fixed_to_bytes(*block, jobs[i].input.size());
-      } else {
-        count_failure(result, counts);
-      }
-    }
-    return all_present(outputs);
+  const std::uint64_t cycles = batch.run(device, [&](std::vector<JobResult> results) {
+    std::vector<JobResult> roots(jobs.size());
+    for (std::size_t i = 0; i < jobs.size(); ++i) roots[i] = key_of(jobs[i]).take_decryption(results, i);
+    return run.accept(std::move(roots), counts);
   });
   counts.cycles += cycles;
-  return outputs;
+  return run.take_outputs();
 }
 
 PreparedArithmetic::Outputs run_arithmetic(Device& device, const Schedule& schedule,
@@ -164,7 +138,7 @@ PreparedArithmetic::Outputs run_arithmetic(Device& device, const Schedule& sched
         count_failure(results[i], counts);
       }
     }
-    return all_present(outputs);
+    return std::find(outputs.begin(), outputs.end(), std::nullopt) == outputs.end();
   });
   counts.cycles += cycles;
   return outputs;
@@ -179,7 +153,7 @@ class KernelBackend final : public Backend {
 
   [[nodiscard]] std::shared_ptr<const PreparedKey> prepare_key(const Key& key) const override {
     check_secret_exponents_allowed();
-    return std::make_shared<KernelKey>(*device_, spec_, key);
+    return std::make_shared<KernelKey>(*device_, spec_, key, multi_buffer_);
   }
 
   RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& counts) const override {
@@ -214,6 +188,7 @@ class KernelBackend final : public Backend {
   Spec spec_;
   bool allow_variable_time_;
   std::shared_ptr<Device> device_;
+  bool multi_buffer_ = multi_buffer::usable();
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The device `cpu`. OpenSSL's private operation blinds and checks by itself.
+// The device `cpu`. Full lanes go to crypto_mb, and the rest to OpenSSL, which blinds and checks by itself.
 #include <openssl/evp.h>
 #include <openssl/rsa.h>
 
@@ -7,7 +7,8 @@
 
 #include "accelerator/backend.hpp"
 #include "accelerator/binary_field.hpp"
-#include "rsa/key_material.hpp"
+#include "accelerator/guarded_run.hpp"
+#include "multi_buffer/multi_buffer.hpp"
 
 namespace modmill {
 namespace {
@@ -48,14 +49,42 @@ class ContextPool {
   std::vector<Context> idle_;
 };
 
-struct CpuKey final : PreparedKey {
-  explicit CpuKey(const Key& key) : contexts(*key.material()) {
-    size_class = key.bits();
-    items_per_run = kItemsPerRun;
+struct CpuKey final : GuardedKey {
+  CpuKey(const Key& key, bool may_use_multi_buffer)
+      : GuardedKey(key, may_use_multi_buffer), contexts(*material) {
+    if (may_use_multi_buffer && multi_buffer::takes_private(*material)) lane_key.emplace(*material);
+    size_class = lane_key ? key.bits() : -key.bits();
+    items_per_run = lane_key ? multi_buffer::kLanes : kItemsPerRun;
   }
 
+  std::optional<multi_buffer::PrivateKey> lane_key;
   mutable ContextPool contexts;
 };
+
+const CpuKey& key_of(const RsaJob& job) { return dynamic_cast<const CpuKey&>(*job.key); }
+
+// The outputs of as many leading jobs as are worth a lane.
+RsaOutputs run_in_lanes(const std::vector<RsaJob>& jobs, Statistics& counts) {
+  if (jobs.empty() || !key_of(jobs[0]).lane_key) return {};
+  std::vector<multi_buffer::Lane<multi_buffer::PrivateKey>> lanes(multi_buffer::worth_private(jobs.size()));
+  GuardedRun run(jobs, lanes.size());
+  for (std::size_t i = 0; i < lanes.size(); ++i) {
+    const CpuKey& key = key_of(jobs[i]);
+    if (!key.lane_key || key.size_class != jobs[0].key->size_class)
+      throw std::logic_error("a run mixes size classes");
+    lanes[i] = {&*key.lane_key, &run.input(i)};
+  }
+  std::vector<JobResult> roots;
+  roots.reserve(lanes.size());
+  for (FixedNumber& root : multi_buffer::private_powers(lanes))
+    roots.push_back({Status::Ok, std::move(root)});
+  Statistics checks;
+  run.accept(std::move(roots), checks);
+  counts.multi_buffer += lanes.size();
+  counts.check_failures += checks.check_failures;
+  counts.retries += checks.check_failures;  // by OpenSSL, at once
+  return run.take_outputs();
+}
 
 SecretBytes private_operation(ContextPool& pool, const Bytes& input) {
   Context context = pool.take();
@@ -90,13 +119,14 @@ BigNumber power(const BigNumber& base, const ModulusKey& key, Exponent secrecy, 
 class OpensslBackend final : public Backend {
  public:
   [[nodiscard]] std::shared_ptr<const PreparedKey> prepare_key(const Key& key) const override {
-    return std::make_shared<CpuKey>(key);
+    return std::make_shared<CpuKey>(key, multi_buffer_);
   }
 
-  RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& /*counts*/) const override {
-    RsaOutputs outputs;
-    for (const auto& [key, input] : jobs) {
-      outputs.emplace_back(private_operation(dynamic_cast<const CpuKey&>(*key).contexts, input));
+  RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& counts) const override {
+    RsaOutputs outputs = run_in_lanes(jobs, counts);
+    outputs.resize(jobs.size());
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      if (!outputs[i]) outputs[i] = private_operation(key_of(jobs[i]).contexts, jobs[i].input);
     }
     return outputs;
   }
@@ -119,6 +149,9 @@ class OpensslBackend final : public Backend {
     };
     return {kItemsPerRun, run};
   }
+
+ private:
+  bool multi_buffer_ = multi_buffer::usable();
 };
 
 }  // namespace

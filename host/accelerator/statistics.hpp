@@ -10,7 +10,8 @@ struct Statistics {
   std::uint64_t kernel_faults = 0;   // attempts that the kernel itself reported as faulty
   std::uint64_t check_failures = 0;  // attempts that only the host found wrong
   std::uint64_t retries = 0;
-  std::uint64_t withheld = 0;  // items that failed every attempt
+  std::uint64_t withheld = 0;      // items that failed every attempt
+  std::uint64_t multi_buffer = 0;  // attempts that crypto_mb computed on `cpu`, or checked for a kernel
 
   Statistics& operator+=(const Statistics& other) {
     operations += other.operations;
@@ -19,6 +20,7 @@ struct Statistics {
     check_failures += other.check_failures;
     retries += other.retries;
     withheld += other.withheld;
+    multi_buffer += other.multi_buffer;
     return *this;
   }
 };

@@ -126,6 +126,20 @@ Timing Workload::openssl(int threads, double seconds) const {
   return stopwatch.timing(operations);
 }
 
+Timing Workload::openssl_public(std::size_t operations) const {
+  const auto context = new_context(key_, EVP_PKEY_encrypt_init, RSA_NO_PADDING);
+  Bytes output(key_.bytes());
+  const auto encrypt = [&](const Bytes& block) {
+    std::size_t size = output.size();
+    require(EVP_PKEY_encrypt(context.get(), output.data(), &size, block.data(), block.size()) == 1,
+            "encrypt");
+  };
+  encrypt(ciphertexts_[0]);  // the first use sets up Montgomery's constants
+  const Stopwatch stopwatch;
+  for (std::size_t i = 0; i < operations; ++i) encrypt(ciphertexts_[i % kDistinctMessages]);
+  return stopwatch.timing(operations);
+}
+
 ProductCycles measure_product(Accelerator& accelerator, const Build& build, const Key& key) {
   const BigNumber& prime = std::max(key.material()->p, key.material()->q);
   struct Sample {

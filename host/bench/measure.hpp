@@ -32,6 +32,8 @@ class Workload {
   Timing steady_state(Accelerator& accelerator, double seconds) const;
   // What `openssl speed rsa` times: PKCS#1 v1.5 signatures, by a context for each thread.
   [[nodiscard]] Timing openssl(int threads, double seconds) const;
+  // OpenSSL's bare public-key operation, on one thread.
+  [[nodiscard]] Timing openssl_public(std::size_t operations) const;
 
  private:
   Key key_;

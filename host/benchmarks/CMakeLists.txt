@@ -1,1 +1,2 @@
-# Programs that `make bench` runs.
+add_executable(host_work EXCLUDE_FROM_ALL host_work.cpp)
+target_link_libraries(host_work PRIVATE modmill_host)

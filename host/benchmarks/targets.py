@@ -16,6 +16,7 @@ ROUNDS = 3
 SECONDS = 2
 DSP_CYCLE_TARGETS = {2048: 12.0, 3072: 40.0, 4096: 95.0}  # millions
 STREAM_LINES = 200_000
+HOST_WORK = Path(__file__).resolve().parents[2] / "build/host/benchmarks/host_work"
 
 
 def output_of(*command: object) -> str:
@@ -59,9 +60,24 @@ def show(name: str, value: float, target: float, *, at_most: bool = False) -> No
     )
 
 
+def show_host_work(modmill: str) -> None:
+    """What feeding a card costs (host_work.cpp)."""
+    rounds = [json.loads(line) for line in output_of(HOST_WORK).splitlines()]
+    median = {name: statistics.median(one[name] for one in rounds) for name in rounds[0]}
+    host_us, public_us = median["host_us"], median["public_us"]
+    print(f"host work, RSA-2048: {host_us:.1f} us; OpenSSL's public operation: {public_us:.1f} us")
+    show("host work over a public operation", median["ratio"], 2.5, at_most=True)
+    show("host work: 2 threads over 1", median["scaling"], 1.8)
+    print(f"  by processor time, which other programs hardly move: {median['cpu_scaling']:.2f}")
+    projections = bench(modmill, "--device", "sim", "--seconds", 0)["projections"]
+    u250 = max(row["ops_per_second"] for row in projections if row["board"] == "u250")
+    print(f"a projected U250, at {u250:.0f} a second, keeps {u250 * host_us / 1e6:.1f} host cores busy")
+
+
 def main(modmill: str) -> None:
     processors = len(os.sched_getaffinity(0))
     print(f"{processors} processors, load {os.getloadavg()[0]:.1f}; rates are medians of {ROUNDS} rounds")
+    show_host_work(modmill)
     for bits, target in DSP_CYCLE_TARGETS.items():
         dsp_cycles = bench(modmill, "--bits", bits, "--seconds", 0)["dsp_cycles_per_op"]
         if dsp_cycles is None:

@@ -51,7 +51,8 @@ void Blinder::advance(Sequence& sequence) const {
   Pair& current = sequence.current;
   if (sequence.uses_left == 0) {
     if (sequence.fresh.empty()) sequence.fresh = draw_pairs();
-    current = {ring.public_power(sequence.fresh.back().factor, key_->e), sequence.fresh.back().inverse};
+    const Pair& next = sequence.fresh.back();
+    current = {ring.to_form(ring.odd_power(ring.from_form(next.factor), key_->e)), next.inverse};
     sequence.fresh.pop_back();
     sequence.uses_left = kUsesPerFactor;
   } else {
@@ -69,29 +70,16 @@ Blinder::Sequence Blinder::borrow() {
   return sequence;
 }
 
-std::vector<Blinded> Blinder::blind(const std::vector<Bytes>& ciphertexts) {
+Blinded Blinder::blind(Sequence& sequence, const Bytes& ciphertext) const {
   const Montgomery& ring = key_->mod_n;
-  Sequence sequence = borrow();
-  std::vector<Blinded> blinded;
-  blinded.reserve(ciphertexts.size());
-  for (const Bytes& bytes : ciphertexts) {
-    advance(sequence);
-    const FixedNumber ciphertext = fixed_from_bytes(bytes.data(), bytes.size(), ring.digits());
-    blinded.push_back({ring.multiply(ciphertext, sequence.current.factor), sequence.current.inverse});
-  }
-  const std::scoped_lock lock(mutex_);
-  idle_.push_back(std::move(sequence));
-  return blinded;
+  advance(sequence);
+  const FixedNumber number = fixed_from_bytes(ciphertext.data(), ciphertext.size(), ring.digits());
+  return {ring.multiply(number, sequence.current.factor), sequence.current.inverse};
 }
 
-std::optional<FixedNumber> check_and_unblind(const KeyMaterial& key, const Blinded& blinded,
-                                             const FixedNumber& output) {
-  const Montgomery& ring = key.mod_n;
-  const FixedNumber root = bit_field(output, 0, 64 * ring.digits());
-  const FixedNumber power = ring.from_form(ring.public_power(ring.to_form(root), key.e));
-  // That the device erred is public.
-  if (constant_time::declassified(are_equal(power, blinded.input)) == 0) return std::nullopt;
-  return ring.multiply(root, blinded.unblinder);
+void Blinder::give_back(Sequence sequence) {
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(sequence));
 }
 
 }  // namespace modmill

@@ -1,6 +1,9 @@
 #include "secret/fixed_number.hpp"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 
 namespace modmill {
@@ -18,16 +21,27 @@ std::uint64_t read_bits(const FixedNumber& number, std::size_t first, std::size_
 
 FixedNumber fixed_from_bytes(const std::uint8_t* bytes, std::size_t size, std::size_t digits) {
   FixedNumber number(digits);
-  for (std::size_t i = 0; i < std::min(size, 8 * digits); ++i) {
-    number[i / 8] |= std::uint64_t{bytes[size - 1 - i]} << (8 * (i % 8));
+  const std::size_t whole = std::min(size / 8, digits);
+  for (std::size_t i = 0; i < whole; ++i) {
+    std::uint64_t digit = 0;
+    std::memcpy(&digit, bytes + size - 8 * (i + 1), 8);
+    number[i] = be64toh(digit);
+  }
+  for (std::size_t i = 8 * whole; i < std::min(size, 8 * digits); ++i) {
+    number[whole] |= std::uint64_t{bytes[size - 1 - i]} << (8 * (i % 8));
   }
   return number;
 }
 
 SecretBytes fixed_to_bytes(const FixedNumber& number, std::size_t size) {
   SecretBytes bytes(size);
-  for (std::size_t i = 0; i < std::min(size, 8 * number.size()); ++i) {
-    bytes[size - 1 - i] = static_cast<std::uint8_t>(number[i / 8] >> (8 * (i % 8)));
+  const std::size_t whole = std::min(size / 8, number.size());
+  for (std::size_t i = 0; i < whole; ++i) {
+    const std::uint64_t digit = htobe64(number[i]);
+    std::memcpy(&bytes[size - 8 * (i + 1)], &digit, 8);
+  }
+  for (std::size_t i = 8 * whole; i < std::min(size, 8 * number.size()); ++i) {
+    bytes[size - 1 - i] = static_cast<std::uint8_t>(number[whole] >> (8 * (i % 8)));
   }
   return bytes;
 }
@@ -54,8 +68,10 @@ FixedNumber bit_field(const FixedNumber& number, std::size_t first, std::size_t 
 }
 
 void append_limbs(SecretWords& words, const FixedNumber& number, std::size_t limbs, std::size_t limb_bits) {
+  const std::size_t first = words.size();
+  words.resize(first + limbs);
   for (std::size_t i = 0; i < limbs; ++i) {
-    words.push_back(static_cast<std::uint32_t>(read_bits(number, i * limb_bits, limb_bits)));
+    words[first + i] = static_cast<std::uint32_t>(read_bits(number, i * limb_bits, limb_bits));
   }
 }
 

@@ -180,13 +180,15 @@ FixedNumber Montgomery::from_form(const FixedNumber& form) const {
   return multiply(form, one);
 }
 
-FixedNumber Montgomery::public_power(const FixedNumber& form, const BigNumber& exponent) const {
-  FixedNumber power = form;
-  for (int bit = exponent.bits() - 2; bit >= 0; --bit) {
-    power = square(power);
+// The last factor is x itself, which also leaves Montgomery form.
+FixedNumber Montgomery::odd_power(const FixedNumber& x, const BigNumber& exponent) const {
+  const FixedNumber form = multiply(x, r_squared_);
+  FixedNumber power = square(form);
+  for (int bit = exponent.bits() - 2; bit > 0; --bit) {
     if (exponent.bit(bit)) power = multiply(power, form);
+    power = square(power);
   }
-  return power;
+  return multiply(power, x);
 }
 
 }  // namespace modmill

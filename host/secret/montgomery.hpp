@@ -27,8 +27,9 @@ class Montgomery {
   [[nodiscard]] FixedNumber to_form(const FixedNumber& number) const;
   [[nodiscard]] FixedNumber from_form(const FixedNumber& form) const;
 
-  // From and to Montgomery form. The exponent is at least 1, and public: it decides branches.
-  [[nodiscard]] FixedNumber public_power(const FixedNumber& form, const BigNumber& exponent) const;
+  // x^e for any x below R, neither in Montgomery form. The exponent is odd, at least 3, and public: it
+  // decides branches.
+  [[nodiscard]] FixedNumber odd_power(const FixedNumber& x, const BigNumber& exponent) const;
 
  private:
   // Brings carry R + number from below 2m to below m.

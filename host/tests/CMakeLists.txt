@@ -16,6 +16,16 @@ foreach(source IN LISTS test_sources)
   endif()
 endforeach()
 
+find_program(VALGRIND valgrind)
+if(TARGET crypto_mb)
+  target_compile_definitions(multi_buffer_test PRIVATE MODMILL_CRYPTO_MB)
+  target_link_options(multi_buffer_test PRIVATE LINKER:--wrap=mbx_rsa_public_mb8,--wrap=mbx_rsa_private_crt_mb8)
+  if(VALGRIND AND NOT MODMILL_SANITIZE)
+    add_test(NAME host.multi_buffer_test.without_ifma
+             COMMAND ${VALGRIND} --quiet --tool=none $<TARGET_FILE:multi_buffer_test> --gtest_filter=*FollowsTheProcessor)
+  endif()
+endif()
+
 # The rest use the default kernel.
 if(NOT batch IN_LIST MODMILL_KERNELS)
   return()
@@ -28,7 +38,6 @@ add_test(NAME host.cli COMMAND ${pytest} -m "not slow")
 add_test(NAME host.cli.slow COMMAND ${pytest} -m slow)
 set_tests_properties(host.cli.slow PROPERTIES LABELS slow)
 
-find_program(VALGRIND valgrind)
 if(VALGRIND AND NOT MODMILL_SANITIZE)
   add_executable(constant_time_probe constant_time/probe.cpp ../cli/encoding.cpp)
   target_link_libraries(constant_time_probe PRIVATE modmill_host)

@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "accelerator/guarded_run.hpp"
 #include "devices/simulator.hpp"
 #include "tests/support.hpp"
 
@@ -48,6 +49,49 @@ TEST_P(Guards, TheDeviceNeverSeesTheSameOperandsTwice) {
   const std::vector<Bytes> one = key_.random_ciphertexts(1);
   for (int i = 0; i < 3; ++i) expect_decrypts(accelerator, key_, one);
   EXPECT_EQ(batches.size(), 3U);
+}
+
+TEST_P(Guards, OneBatchMixesKeysAndHoldsEachRecordOnce) {
+  std::vector<Word> key_counts;
+  const auto backend =
+      make_kernel_backend({GetParam()}, std::make_shared<Tapped>([&](const SecretWords& batch, SecretWords&) {
+                            key_counts.push_back(batch[kHeaderKeyCount]);
+                          }));
+  const std::vector<TestKey> keys = {key_, {48, 41}, {48, 48, 3}};
+  const std::vector<Key> loaded = {keys[0].key(), keys[1].key(), keys[2].key()};
+  const std::vector prepared = {backend->prepare_key(loaded[0]), backend->prepare_key(loaded[1]),
+                                backend->prepare_key(loaded[2])};
+  const std::vector<std::size_t> order = {2, 0, 0, 1, 2, 1, 0};
+  std::vector<RsaJob> jobs;
+  jobs.reserve(order.size());
+  for (const std::size_t key : order)
+    jobs.push_back({prepared[key].get(), to_bytes(keys[key].n - 2 - jobs.size())});
+  Statistics counts;
+  const RsaOutputs outputs = backend->run(jobs, counts);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const TestKey& key = keys[order[i]];
+    EXPECT_EQ(from_bytes(outputs.at(i).value_or(SecretBytes{})),
+              power(from_bytes(jobs[i].input), key.d, key.n))
+        << i;
+  }
+  ASSERT_EQ(key_counts.size(), 1U);
+  EXPECT_EQ(key_counts[0], 3 * Schedule::for_rsa(Spec(GetParam()).build_for(48), 48).jobs_per_decryption());
+}
+
+// A forked child starts with its parent's blinding factors in memory.
+TEST(Blinder, AForkedChildDrawsItsOwnFactors) {
+  const Key key = TestKey(48, 48).key();
+  Blinder blinder(*key.material());
+  Blinder::Sequence sequence = blinder.borrow();
+  blinder.blind(sequence, {2});
+  blinder.give_back(sequence);
+  const FixedNumber parents = blinder.blind(sequence, {2}).input;
+  const auto repeats = [&] {
+    Blinder::Sequence own = blinder.borrow();
+    return blinder.blind(own, {2}).input == parents;
+  };
+  EXPECT_EXIT(_exit(repeats() ? 1 : 0), ::testing::ExitedWithCode(0), "");
+  EXPECT_TRUE(repeats());
 }
 
 TEST_P(Guards, AWrongResultIsRetriedAndCountedAgainstTheHostsCheck) {

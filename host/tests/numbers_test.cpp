@@ -41,8 +41,9 @@ void check_modulus(const mpz_class& m) {
       ASSERT_EQ(value(ring.subtract(fixed(a, digits), fixed(b, digits))), (a + m - b) % m);
     }
     ASSERT_EQ(value(ring.square(fixed(a, digits))), a * a * power(r, -1, m) % m);
-    ASSERT_EQ(value(ring.from_form(ring.public_power(ring.to_form(fixed(a, digits)), 65537))),
-              power(a, 65537, m));
+    for (const unsigned long e : {3, 0b1011001, 65537}) {
+      ASSERT_EQ(value(ring.odd_power(fixed(a, digits), e)), power(a, e, m));
+    }
   }
   for (const std::size_t width : {std::size_t{1}, digits, digits + 1, 3 * digits}) {
     for (const mpz_class& wide : {ones(64 * width), random_bits(64 * width)}) {
