@@ -17,8 +17,7 @@ if(XRT_INCLUDE_DIR AND XRT_LIBRARY AND UUID_LIBRARY AND NOT MODMILL_SANITIZE)
   # The calls that 2.13 has are deprecated in the newest versions, which still offer them.
   target_compile_options(modmill_xrt PRIVATE -O1 -Wno-deprecated-declarations)
   set_target_properties(modmill_xrt PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
-  add_dependencies(modmill_host modmill_xrt)
-  install(TARGETS modmill_xrt DESTINATION lib)
+  modmill_install_module(modmill_xrt)
 
   # The virtual card is tied to the private classes of Debian 12's version.
   cmake_path(REPLACE_FILENAME XRT_LIBRARY libxrt_swemu.a OUTPUT_VARIABLE XRT_SWEMU_ARCHIVE)
