@@ -11,7 +11,7 @@ CMAKE := cmake -S . -DPython3_EXECUTABLE="$(BIN)/python" -DMODMILL_DOWNLOADS="$(
 BUILD := MAKEFLAGS=-s cmake --build
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --test-dir
 PYTEST := "$(BIN)/pytest" -q -rs -n $(JOBS)
-CXX_SOURCES = $(shell find kernels host hls_tests python -name '*.[ch]pp' -o -name '*.h')
+CXX_SOURCES = $(shell find kernels host hls_tests python examples -name '*.[ch]pp' -o -name '*.h')
 
 .PHONY: program run test test-all sanitize debian-packages lint bench wheel clean
 .NOTPARALLEL:

@@ -127,10 +127,7 @@ constexpr Plan plan(const Params& params, const Request& request) {
   const bool product = request.operation == Operation::MulMod;
   if (!crt && !product && request.operation != Operation::PowMod)
     return refusal(Status::UnsupportedOperation);
-  const Word widest = static_cast<Word>(params.operand_bits);
-  if (request.operand_bits == 0 || request.operand_bits > widest || request.exponent_bits > widest) {
-    return refusal(Status::UnsupportedWidth);
-  }
+  if (!fits(request, params.operand_bits)) return refusal(Status::UnsupportedWidth);
   const Shape shape = shape_of(params, request);
   const Windows windows = windows_for(static_cast<int>(request.exponent_bits), shape.limbs);
   const int table_products = (1 << windows.bits) - 2;

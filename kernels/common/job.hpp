@@ -54,6 +54,12 @@ struct Request {
   Word exponent_bits;  // bounds the exponent; equals operand_bits when it is secret, 0 when there is none
 };
 
+// Whether a build for operands of `widest` bits can take the request.
+constexpr bool fits(const Request& request, int widest) {
+  return request.operand_bits != 0 && request.operand_bits <= static_cast<Word>(widest) &&
+         request.exponent_bits <= static_cast<Word>(widest);
+}
+
 constexpr int kSettings = 12;  // 16-bit run-time values that a core reads before each group
 
 // How one build carries out a request. Kernel and host compute it with the same function, so a host

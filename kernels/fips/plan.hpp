@@ -39,13 +39,9 @@ constexpr Word power_products(const Params& params, Word exponent_bits) {
 
 constexpr Plan plan(const Params& params, const Request& request) {
   const bool wipe = request.operation == Operation::Wipe;
-  const Word widest = static_cast<Word>(params.operand_bits);
   if (request.operation == Operation::RsaCrt) return refusal(Status::UnsupportedOperation);
-  if (!wipe &&
-      (request.operand_bits == 0 || request.operand_bits > widest || request.exponent_bits > widest)) {
-    return refusal(Status::UnsupportedWidth);
-  }
-  const int words = words_for(static_cast<int>(wipe ? widest : request.operand_bits));
+  if (!wipe && !fits(request, params.operand_bits)) return refusal(Status::UnsupportedWidth);
+  const int words = words_for(wipe ? params.operand_bits : static_cast<int>(request.operand_bits));
 
   Plan plan;
   plan.group_jobs = params.jobs;

@@ -71,9 +71,7 @@ constexpr Plan plan(const Format& format, const Request& request) {
   if (request.operation == Operation::Wipe) return chosen;
   const bool power = request.operation == Operation::PowMod;
   if (!power && request.operation != Operation::MulMod) return refusal(Status::UnsupportedOperation);
-  if (request.operand_bits > format.operand_bits || request.exponent_bits > format.operand_bits) {
-    return refusal(Status::UnsupportedWidth);
-  }
+  if (!fits(request, static_cast<int>(format.operand_bits))) return refusal(Status::UnsupportedWidth);
   const Word exponent_words = ceil_div<Word>(request.exponent_bits, kExponentWordBits);
   chosen.group_jobs = format.jobs;
   chosen.key_words = power ? exponent_words + 5 * format.limbs : 4 * format.limbs;

@@ -120,12 +120,9 @@ enum SettingIndex : std::uint8_t {
 constexpr Plan plan(const Params& params, const Request& request) {
   const Operation operation = request.operation;
   if (operation == Operation::MulBinary) return refusal(Status::UnsupportedOperation);
-  const Word widest = static_cast<Word>(params.operand_bits);
-  const Word operand_bits = operation == Operation::Wipe ? widest : request.operand_bits;
-  if (operand_bits == 0 || operand_bits > widest || request.exponent_bits > widest) {
-    return refusal(Status::UnsupportedWidth);
-  }
-  const Shape shape = shape_for(params, static_cast<int>(operand_bits));
+  const bool wipe = operation == Operation::Wipe;
+  if (!wipe && !fits(request, params.operand_bits)) return refusal(Status::UnsupportedWidth);
+  const Shape shape = shape_for(params, wipe ? params.operand_bits : static_cast<int>(request.operand_bits));
   const int windows = window_count(params, static_cast<int>(request.exponent_bits));
   const bool crt = operation == Operation::RsaCrt;
   const bool ladder = params.schedule == Schedule::Ladder && operation != Operation::MulMod;

@@ -37,12 +37,8 @@ constexpr int key_words(const Params& params, Operation operation, int words) {
 constexpr Plan plan(const Params& params, const Request& request) {
   const bool wipe = request.operation == Operation::Wipe;
   const bool power = request.operation == Operation::PowMod;
-  const Word widest = static_cast<Word>(params.operand_bits);
   if (!wipe && !power && request.operation != Operation::MulMod) return refusal(Status::UnsupportedOperation);
-  if (!wipe &&
-      (request.operand_bits == 0 || request.operand_bits > widest || request.exponent_bits > widest)) {
-    return refusal(Status::UnsupportedWidth);
-  }
+  if (!wipe && !fits(request, params.operand_bits)) return refusal(Status::UnsupportedWidth);
   const int bits = wipe ? 1 : static_cast<int>(request.operand_bits);
   const int words = ceil_div(bits, kWordBits);
 

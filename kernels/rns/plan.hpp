@@ -101,10 +101,7 @@ constexpr Plan plan(const Params& p, const Request& request) {
   if (request.operation != Operation::MulMod && request.operation != Operation::PowMod) {
     return refusal(Status::UnsupportedOperation);
   }
-  const auto widest = static_cast<Word>(p.operand_bits);
-  if (request.operand_bits == 0 || request.operand_bits > widest || request.exponent_bits > widest) {
-    return refusal(Status::UnsupportedWidth);
-  }
+  if (!fits(request, p.operand_bits)) return refusal(Status::UnsupportedWidth);
   const int values = channels(p) * (channels(p) + 1 + rows(p) - kFirstConstant);
   plan.key_words = static_cast<Word>(2 * channels(p) + 1 + limbs(p) + values * value_words(p));
   plan.limb_bits = kLimbBits;

@@ -38,6 +38,7 @@ def load() -> dict[str, dict[str, Any]]:
         for name, common in _COMMON.items():
             entry["parameters"][name] = common | entry["parameters"].get(name, {})
         entry["parameters"]["operand_bits"].setdefault("default", max(entry["builds"]))
+        entry["tests"].setdefault("others", [])
         entries[path.parent.name] = entry
     return entries
 
