@@ -85,6 +85,7 @@ json measure(const BenchArguments& arguments) {
                  {"threads", accelerator.threads()},
                  {"ops_per_second", steady.per_second()},
                  {"ops_per_cpu_second", steady.per_cpu_second()},
+                 {"crypto_mb", accelerator.statistics().multi_buffer != 0},
                  {"openssl", OpenSSL_version(OPENSSL_VERSION)},
                  {"openssl_ops_per_second", cpu.per_second()},
                  {"openssl_ops_per_cpu_second", cpu.per_cpu_second()},
@@ -120,7 +121,8 @@ void print_batches(const json& rows) {
 void print_measurements(const json& report) {
   fmt::print("RSA-{} decryption on {} thread(s), measured\n", report.at("bits").dump(),
              report.at("threads").dump());
-  fmt::print("  {:>10.1f} a second on device {}\n", number(report, "ops_per_second"), text(report, "device"));
+  fmt::print("  {:>10.1f} a second on device {}{}\n", number(report, "ops_per_second"),
+             text(report, "device"), report.at("crypto_mb").get<bool>() ? ", with crypto_mb" : "");
   fmt::print("  {:>10.1f} a second by {}\n", number(report, "openssl_ops_per_second"),
              text(report, "openssl"));
   if (!report.at("batches").empty()) print_batches(report.at("batches"));
