@@ -3,7 +3,9 @@
 #   test-aarch64  cross-compile the host for Zynq, and run its sim tests under qemu
 .PHONY: virtual-card test-aarch64 host-work-program
 
-virtual-card: debian-packages program
+virtual-card: program
+	@test -x "$(BIN)/modmill-virtual-card" || \
+	  { echo "The virtual card needs Debian 12's XRT: apt-get install libxrt-dev uuid-dev" >&2; exit 2; }
 	"$(BIN)/modmill-virtual-card" $(value OPTIONS)
 
 test-aarch64: .venv/installed

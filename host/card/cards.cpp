@@ -111,10 +111,14 @@ class Cards final : public Device {
     slots_ = static_cast<int>(pool_->healthy() * Unit::kSlots);
   }
 
-  // A forked child must not close what its parent uses.
   ~Cards() override {
-    if (getpid() != owner_) [[maybe_unused]]
-      const UnitPool* left_open = pool_.release();
+    UnitPool* pool = pool_.release();
+    if (getpid() != owner_) return;  // a forked child must not close what its parent uses
+    try {
+      within(deadline_, "closing the cards", [pool] { delete pool; });
+    } catch (const std::exception&) {
+      return;  // the buffers are wiped already, and the driver frees the rest when the process ends
+    }
   }
 
   [[nodiscard]] std::string name() const override { return "xrt"; }

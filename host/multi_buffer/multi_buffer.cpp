@@ -39,6 +39,8 @@ bool takes_public(const KeyMaterial& key) {
 }
 
 bool takes_private(const KeyMaterial& key) {
+  // crypto_mb has no squaring routine at this size, and from 3.1 on OpenSSL's own IFMA code is faster.
+  if (key.n.bits() == 3072 && OpenSSL_version_num() >= 0x30100000) return false;
   return has_standard_size(key) && 2 * key.p.bits() == key.n.bits() && key.q.bits() == key.p.bits();
 }
 
