@@ -1,5 +1,6 @@
 // The host's share of an RSA-2048 decryption on a card: blinding, packing, checking and OAEP unpadding,
-// through the library's own path with the device's time left out. Prints a JSON object for each round.
+// through the library's own path with the device's time left out. Prints a JSON object for each round, or,
+// given an argument, whether crypto_mb is in use.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -9,11 +10,12 @@
 
 #include "accelerator/backend.hpp"
 #include "bench/measure.hpp"
+#include "multi_buffer/multi_buffer.hpp"
 
 namespace modmill {
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 7;
 constexpr std::size_t kJobsPerRun = 256;
 constexpr std::size_t kCostItems = 512;  // a whole period of the blinding: 16 pairs, 32 uses each
 constexpr std::size_t kScalingItems = 8192;
@@ -31,7 +33,7 @@ class ZeroDevice : public Device {
   }
 };
 
-// Right for any ciphertext, by OpenSSL, and counts its own time. For one thread.
+// Right for any ciphertext, by the device `cpu`, and counts its own time. For one thread.
 class TimedDevice final : public ZeroDevice {
  public:
   explicit TimedDevice(const Key& key) : key_(key), prepared_(cpu_->prepare_key(key)) {}
@@ -67,16 +69,27 @@ class TimedDevice final : public ZeroDevice {
   std::shared_ptr<const PreparedKey> prepared_;
 };
 
-bench::Timing decrypt_zeros(const Key& key, int threads) {
+// The first batch gives each thread its blinding factors and its heap.
+double seconds_for_zeros(const Key& key, int threads) {
   Accelerator accelerator({"batch", "", threads}, std::make_shared<ZeroDevice>());
-  accelerator.full_batch(key);
+  accelerator.decrypt(key, std::vector(2 * kJobsPerRun, Bytes(key.bytes())));
   const std::vector<Bytes> zeros(kScalingItems, Bytes(key.bytes()));
   const auto start = std::chrono::steady_clock::now();
-  const double cpu_start = cpu_seconds();
   accelerator.decrypt(key, zeros);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
   if (accelerator.statistics().retries != 0) throw std::runtime_error("the check refused a zero");
-  return {zeros.size(), wall.count(), cpu_seconds() - cpu_start};
+  return wall.count();
+}
+
+// crypto_mb without blinding, check or padding, over OpenSSL; 0 where it does not run.
+double bare_ratio(const bench::Workload& workload) {
+  if (!multi_buffer::usable()) return 0;
+  const multi_buffer::PrivateKey key(*workload.key().material());
+  const FixedNumber number(2 * key.p.size(), 1);
+  const double start = cpu_seconds();
+  multi_buffer::private_powers({kCostItems, {&key, &number}});
+  const double seconds = cpu_seconds() - start;
+  return kCostItems / seconds / workload.openssl(1, seconds).per_cpu_second();
 }
 
 void measure() {
@@ -88,18 +101,20 @@ void measure() {
     device->seconds = 0;
     const double total = workload.decrypt(accelerator, kCostItems).cpu_seconds;
     const double host = (total - device->seconds) / kCostItems;
-    const double peer = 1 / workload.openssl_public(4 * kCostItems).per_cpu_second();
-    const bench::Timing one = decrypt_zeros(workload.key(), 1);
-    const bench::Timing two = decrypt_zeros(workload.key(), 2);
-    std::printf(
-        R"({"host_us": %.2f, "public_us": %.2f, "ratio": %.3f, "zeros_us": %.2f, "scaling": %.3f, "cpu_scaling": %.3f})"
-        "\n",
-        1e6 * host, 1e6 * peer, host / peer, 1e6 / one.per_cpu_second(), one.seconds / two.seconds,
-        2 * one.cpu_seconds / two.cpu_seconds);
+    const double peer = 1 / workload.openssl_public(2 * kCostItems).per_cpu_second();
+    const double scaling = seconds_for_zeros(workload.key(), 1) / seconds_for_zeros(workload.key(), 2);
+    std::printf("{\"host_us\": %.2f, \"ratio\": %.3f, \"scaling\": %.3f, \"bare_ratio\": %.3f}\n", 1e6 * host,
+                host / peer, scaling, bare_ratio(workload));
   }
 }
 
 }  // namespace
 }  // namespace modmill
 
-int main() { modmill::measure(); }
+int main(int argc, char** /*argv*/) {
+  if (argc > 1) {
+    std::puts(modmill::multi_buffer::status().c_str());
+  } else {
+    modmill::measure();
+  }
+}
