@@ -12,8 +12,10 @@ from rich.console import Console
 from rich.table import Table
 
 from modmill import catalogue
+from modmill.compare import command as compare_command
 from modmill.open_flow import command as open_flow_command
 from modmill.reports import command as report_command
+from modmill.sweep import command as sweep_command
 from modmill.vendor import command as vendor_command
 
 
@@ -49,6 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     listing.set_defaults(run=_list)
     open_flow_command.register(commands)
     report_command.register(commands)
+    compare_command.register(commands)
+    sweep_command.register(commands)
     vendor_command.register(commands)
     arguments = parser.parse_args(argv)
     try:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 
-from modmill import catalogue
-from modmill.open_flow import cache, synthesis, tools, translation
+from modmill import catalogue, simulation
+from modmill.open_flow import cache, synthesis, translation
 from modmill.reports import Report
 
 
@@ -23,20 +22,7 @@ def measure(build: catalogue.Build, unit: str = "core") -> Report:
 
 def with_cycles(report: Report, build: catalogue.Build, operand_bits: int) -> Report:
     """Add what `modmill bench` counts on the `sim` device, for operands of that width."""
-    program = os.environ.get("MODMILL") or Path(sys.argv[0]).with_name("modmill")
-    if not Path(program).is_file():
-        raise tools.ToolError(f"{program} is not built (run make, or set MODMILL to its path)")
-    options = ["--kernel", build.spec, "--operand-bits", str(operand_bits), "--device", "sim"]
-    options += ["--allow-variable-time", "--seconds", "0", "--threads", "1", "--json"]
-    counted = json.loads(tools.run([program, "bench", *options]))
-    extras = {name: counted.get(name) for name in ("latency_cycles_per_product", "group_jobs")}
-    return replace(
-        report,
-        latency_cycles=counted.get("latency_cycles"),
-        cycles_per_op=counted.get("cycles_per_op"),
-        cycles_per_product=counted.get("cycles_per_product"),
-        details=report.details | extras | {"operand_bits": operand_bits, "cycles_source": "C simulation"},
-    )
+    return simulation.combined(report, simulation.cycles(build, operand_bits))
 
 
 def record(report: Report, kernel: str) -> Path:

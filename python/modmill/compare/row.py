@@ -1,0 +1,158 @@
+"""One design's figures, from a report or a publication, and what follows from them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from modmill import catalogue
+from modmill.compare.projection import CLOCK_MHZ, Projection, project
+from modmill.reports import Report
+from modmill.reports.record import RESOURCES
+from modmill.vendor.boards import Board
+
+_DERIVED = ("latency_us", "ops_per_second", "dsp_cycles", "lut_seconds")
+
+
+@dataclass(frozen=True)
+class Row:
+    """An operation is one RSA decryption by CRT or, where `key_bits` is None, one call of the design.
+
+    What the source does not say is None.
+    """
+
+    name: str
+    kind: str  # "kernel", "report", "paper", "peer" or "cpu"
+    source: str
+    key_bits: int | None = None
+    kernel: str | None = None  # that this is a build of, or the paper behind
+    spec: str | None = None
+    lut: int | None = None
+    ff: int | None = None
+    dsp: int | None = None
+    bram_18k: int | None = None
+    uram: int | None = None
+    cell_delay_ns: float | None = None  # Yosys's, without routing
+    clock_mhz: float | None = None  # that turns cycles into time
+    cycles_per_op: float | None = None  # in steady state
+    latency_cycles: int | None = None  # of a lone operation
+    system_ops_per_second: float | None = None  # measured on a whole card or processor
+    violations: tuple[str, ...] = ()
+    boards: dict[str, Projection] = field(default_factory=dict)
+
+    @property
+    def latency_us(self) -> float | None:
+        return self.latency_cycles / self.clock_mhz if self.latency_cycles and self.clock_mhz else None
+
+    @property
+    def ops_per_second(self) -> float | None:
+        """Of one copy of the design."""
+        if self.clock_mhz and self.cycles_per_op:
+            return 1e6 * self.clock_mhz / self.cycles_per_op
+        return self.system_ops_per_second
+
+    @property
+    def dsp_cycles(self) -> float | None:
+        return None if self.dsp is None or self.cycles_per_op is None else self.dsp * self.cycles_per_op
+
+    @property
+    def lut_seconds(self) -> float | None:
+        return None if self.lut is None or not self.ops_per_second else self.lut / self.ops_per_second
+
+    def to_json(self) -> dict[str, Any]:
+        derived = {name: getattr(self, name) for name in _DERIVED}
+        return asdict(self) | {"violations": list(self.violations)} | derived
+
+
+def short_name(spec: str, profile: str, operand_bits: int | None) -> str:
+    """The SPEC less what goes without saying. One that the catalogue no longer takes stays as it is."""
+    try:
+        build = catalogue.resolve(spec)
+    except catalogue.SpecError:
+        return spec
+    usual = catalogue.resolve(build.kernel, profile=profile)
+    telling = [
+        f"{name}={value}"
+        for name, value in build.values
+        if value != (operand_bits if name == "operand_bits" else usual[name])
+    ]
+    return f"{build.kernel}:{','.join(telling)}".rstrip(":")
+
+
+def _projected(row: Row, boards: Sequence[Board], fifo_bram_18k: int) -> Row:
+    if row.key_bits is None or row.ops_per_second is None or row.bram_18k is None:
+        return row
+    area = {name: getattr(row, name) for name in RESOURCES} | {"bram_18k": row.bram_18k + fifo_bram_18k}
+    projections = {board.name: project(area, row.ops_per_second, board) for board in boards}
+    return replace(row, boards={name: found for name, found in projections.items() if found})
+
+
+def _sourced(report: Report) -> str:
+    return report.source + (f" ({report.tool_version})" if report.tool_version else "")
+
+
+def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
+    """A build of ours: from a record, `synth --json` or a sweep."""
+    spec, details = str(report.spec), report.details
+    by_vitis = report.unit == "kernel"
+    counted = details.get("board") or report.to_json() | details
+    operand_bits, cycles = details.get("operand_bits"), counted["cycles_per_op"]
+    name = short_name(spec, "vitis" if by_vitis else "default" if report.lut is None else "xc7", operand_bits)
+    source = _sourced(report) if report.lut is not None else "area not measured"
+    clock_mhz: float = CLOCK_MHZ
+    if by_vitis:
+        name += f" on {report.part}"
+        clock_mhz = 1000 / max(report.clock_ns or 0, report.target_clock_ns or 1000 / CLOCK_MHZ)
+        cycles = cycles and cycles / int(catalogue.resolve(spec)["cores"])
+    elif report.unit != "core":
+        name += f" ({report.unit})"
+    if cycles:
+        source += "; cycles from C simulation" + (" on the boards' DSP tile" * (counted["spec"] != spec))
+        source += ", assuming II=1" if by_vitis else f"; {CLOCK_MHZ} MHz assumed"
+    row = Row(
+        name,
+        kind,
+        source,
+        key_bits=operand_bits and 2 * operand_bits,
+        kernel=spec.partition(":")[0],
+        spec=spec,
+        cell_delay_ns=None if by_vitis else report.clock_ns,
+        clock_mhz=clock_mhz,
+        cycles_per_op=cycles,
+        latency_cycles=counted["latency_cycles"],
+        violations=report.violations,
+        **{resource: getattr(report, resource) for resource in RESOURCES},
+    )
+    # Vitis's area holds the FIFOs already. Without their size, an open-flow core is not projected.
+    fifo = 0 if by_vitis else counted.get("fifo_bram_18k")
+    return row if fifo is None else _projected(row, boards, fifo)
+
+
+def from_vendor_report(report: Report, key_bits: int | None, boards: Sequence[Board]) -> Row:
+    """Anyone's design, at the clock that it was meant for or, if slower, the one that it reached."""
+    period = max(report.clock_ns or 0, report.target_clock_ns or 0)
+    row = Row(
+        report.design or Path(report.path or "unnamed").name,
+        "report",
+        ", ".join(filter(None, [_sourced(report), report.part, report.path])),
+        key_bits=key_bits,
+        clock_mhz=1000 / period if period else None,
+        cycles_per_op=report.interval_cycles or report.latency_cycles,
+        latency_cycles=report.latency_cycles,
+        violations=report.violations,
+        **{resource: getattr(report, resource) for resource in RESOURCES},
+    )
+    return _projected(row, boards, 0)
+
+
+def publications() -> dict[str, Any]:
+    return dict(json.loads(Path(__file__).with_name("published.json").read_bytes()))
+
+
+def published() -> list[Row]:
+    """The papers' and the peers' decryptions. They are not projected: their devices and clocks differ."""
+    found = publications()
+    return [Row(**entry | {"source": found["sources"][entry["source"]]}) for entry in found["decryptions"]]

@@ -1,0 +1,148 @@
+"""A comparison's columns, and their rendering for a terminal or as Markdown."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+
+from modmill.compare import projection
+from modmill.compare.row import Row
+from modmill.reports.record import RESOURCES
+
+if TYPE_CHECKING:
+    from modmill.compare.comparison import Comparison
+
+FIGURE_FIELDS = (
+    *RESOURCES,
+    *("clock_ns", "target_clock_ns", "latency_cycles", "interval_cycles", "cycles_per_op"),
+)
+AREA_HEADINGS = ("LUT", "FF", "DSP", "RAMB18", "URAM")
+LEGEND = (
+    "An operation is one RSA decryption or, in a row with no key size, one call of the design. ? is unknown."
+    f" A board's rate is a projection, not a measurement: {projection.RULE}, at the row's clock."
+    " The best board's rate is also given over that of OpenSSL on one core."
+)
+
+Cell = str | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text is set left and figures right."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    def is_text(self, column: int) -> bool:
+        return all(isinstance(row[column], str) for row in self.rows)
+
+
+def shown(cell: Cell) -> str:
+    """Three digits at least, and every digit before the point."""
+    if cell is None or isinstance(cell, str):
+        return "?" if cell is None else " ".join(cell.split())
+    return f"{cell:,.0f}" if isinstance(cell, int) or cell == 0 or abs(cell) >= 99.95 else f"{cell:#.3g}"
+
+
+def scaled(figure: float | None, unit: float) -> float | None:
+    return None if figure is None else figure / unit
+
+
+def sources(rows: Sequence[Row]) -> dict[str, int]:
+    return {source: number for number, source in enumerate(dict.fromkeys(row.source for row in rows), 1)}
+
+
+def _key(row: Row) -> str:
+    return f"RSA-{row.key_bits}" if row.key_bits else ""
+
+
+def of(comparison: Comparison) -> list[Table]:
+    """Rows keep their numbers from table to table, and in the plots."""
+    numbers = sources(comparison.rows)
+    sizes = len({row.key_bits for row in comparison.rows}) > 1
+    lead = ["#", "design", *["key"] * sizes, "source"]
+    boards = [board.name for board in comparison.boards]
+    area: list[list[Cell]] = []
+    speed: list[list[Cell]] = []
+    cards: list[list[Cell]] = []
+    for number, row in enumerate(comparison.rows, 1):
+        first: list[Cell] = [number, row.name, *[_key(row)] * sizes, f"[{numbers[row.source]}]"]
+        if row.system_ops_per_second is not None:
+            cards.append([*first, *[""] * (len(boards) + 1), row.system_ops_per_second])
+            continue
+        area.append([*first, *(getattr(row, name) for name in RESOURCES), row.cell_delay_ns, row.clock_mhz])
+        times = [row.cycles_per_op, scaled(row.latency_us, 1e3), row.ops_per_second]
+        speed.append([*first, *times, scaled(row.dsp_cycles, 1e6), row.lut_seconds])
+        if row.boards:
+            ratios = [comparison.times_openssl(row, board) for board in boards]
+            best = max(filter(None, ratios), default=None)
+            cards.append([*first, *(row.boards[board].ops_per_second for board in boards), best, ""])
+    speed_headings = ["cycles", "latency, ms", "a second", "M DSP-cycles", "LUT x s"]
+    tables = [
+        Table("Area of one core", [*lead, *AREA_HEADINGS, "cell delay, ns", "MHz"], area),
+        Table("One core, for each operation", [*lead, *speed_headings], speed),
+        Table(
+            "Decryptions a second, projected by board",
+            [*lead, *boards, "best, in CPU cores", "measured"],
+            cards,
+        ),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def violations(comparison: Comparison) -> list[str]:
+    return [
+        f"Row {number} missed a target. {violation}"
+        for number, row in enumerate(comparison.rows, 1)
+        for violation in row.violations
+    ]
+
+
+def escaped(text: str) -> str:
+    """For Markdown. An underscore inside a word, and a source's [number], are safe as they are."""
+    return re.sub(r"[\\`*<>|~&$]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in " ".join(text.split()))
+
+
+def as_markdown(table: Table) -> str:
+    rule = ["---" if table.is_text(column) else "--:" for column in range(len(table.headings))]
+    lines = [table.headings, rule, *([shown(cell) for cell in row] for row in table.rows)]
+    return "".join(f"| {' | '.join(escaped(_printable(cell)) for cell in line)} |\n" for line in lines)
+
+
+def as_text(table: Table) -> str:
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, heading in enumerate(table.headings):
+        drawn.add_column(heading, justify="left" if table.is_text(column) else "right")
+    for row in table.rows:
+        drawn.add_row(*(_printable(shown(cell)) for cell in row))
+    text = io.StringIO()
+    # Wide enough that no figure is ever cut short to fit.
+    Console(file=text, width=1000, markup=False, emoji=False, highlight=False, force_jupyter=False).print(
+        drawn
+    )
+    return text.getvalue()
+
+
+def document(comparison: Comparison, markdown: bool) -> str:
+    size = f"RSA-{comparison.key_bits}" if comparison.key_bits else "All key sizes"
+    cited = [f"[{number}] {source}" for source, number in sources(comparison.rows).items()]
+    lines = [_printable(line) for line in (*cited, *violations(comparison), *comparison.notes)]
+    if markdown:
+        parts = [f"# {size}\n", *(f"## {table.title}\n\n{as_markdown(table)}" for table in of(comparison))]
+        parts.append("".join(f"- {escaped(line)}\n" for line in lines))
+    else:
+        parts = [f"{size}\n", *(f"{table.title}\n{as_text(table)}" for table in of(comparison))]
+        parts.append("".join(f"{line}\n" for line in lines))
+    return "\n".join([*parts, f"{LEGEND}\n"])

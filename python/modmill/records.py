@@ -1,0 +1,136 @@
+"""The project's recorded measurements, kernels/*/measured.json: reading them, and keeping them current.
+
+A record is of the hardware, not of the text that describes it. Three digests in its details say so cheaply:
+
+source_digest    the C++ less comments, and the translator. While it holds, nothing else need be looked at.
+verilog_digest   the logic. Area and delay stand as long as it does, and it takes seconds to work out.
+plan_digest      the kernel's plan.hpp, whose run-time settings change cycles without changing logic.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from modmill import catalogue, fmle_probe, simulation, translator
+from modmill.catalogue import Build
+from modmill.open_flow import cache, measure, translation
+from modmill.reports import Report
+
+KEY_SIZES = (1024, 2048, 3072, 4096)
+HEADLINE_KEY_BITS = 2048
+# Builds that fit more cores on a card than their kernel's defaults do.
+_TUNED = {"batch": "batch:lut_products=6,table=uram"}
+
+
+def headline_spec(kernel: str) -> str:
+    return _TUNED.get(kernel, kernel)
+
+
+def headline(kernel: str) -> Build:
+    """The build that stands for a kernel in the README."""
+    return catalogue.resolve(headline_spec(kernel), HEADLINE_KEY_BITS // 2, "xc7")
+
+
+def _path(kernel: str) -> Path:
+    return catalogue.KERNELS / kernel / "measured.json"
+
+
+def load(kernel: str) -> list[Report]:
+    path = _path(kernel)
+    return [Report.from_json(entry) for entry in json.loads(path.read_bytes())] if path.exists() else []
+
+
+def build_of(record: Report) -> Build:
+    return catalogue.resolve(str(record.spec), profile="xc7")
+
+
+def _code_digest(paths: Iterable[Path]) -> str:
+    texts = (re.sub(r"//.*", "", path.read_text(encoding="utf-8")) for path in sorted(paths))
+    return cache.digest(" ".join(text.split()) for text in texts)
+
+
+def source_digest(kernel: str) -> str:
+    folders = (catalogue.KERNELS / name for name in (kernel, "common", "standin", "open_flow"))
+    headers = _code_digest(path for folder in folders for path in folder.glob("*.h*"))
+    return cache.digest([headers, *sorted(Path(translator.__file__).parent.glob("*.py"))])
+
+
+def _plan_digest(kernel: str) -> str:
+    return _code_digest((catalogue.KERNELS / kernel).glob("plan.hpp"))
+
+
+def _logic_changed(record: Report) -> bool:
+    build = build_of(record)
+    if record.spec == build.spec and record.details.get("source_digest") == source_digest(build.kernel):
+        return False
+    logic = translation.translate(build, str(record.unit)).logic
+    return cache.digest([logic]) != record.details.get("verilog_digest")
+
+
+def _cycles_changed(record: Report) -> bool:
+    return record.details.get("plan_digest") != _plan_digest(build_of(record).kernel)
+
+
+def _is_headline(record: Report) -> bool:
+    build = build_of(record)
+    return record.unit == "core" and build == headline(build.kernel)
+
+
+def why_stale(kernel: str) -> str | None:
+    """The first reason why a kernel's records are not of its present source, if there is one."""
+    records = load(kernel)
+    if not any(map(_is_headline, records)):
+        return f"{headline(kernel).spec} has no record"
+    for record in records:
+        if _cycles_changed(record):
+            return f"the cycles of {record.spec} were not counted with the present plan.hpp"
+        if _logic_changed(record):
+            return f"the logic of {record.spec} has changed"
+    return None
+
+
+def _with_cycles(record: Report) -> Report:
+    build = build_of(record)
+    details: dict[str, Any] = {"plan_digest": _plan_digest(build.kernel)}
+    if record.unit == "core":
+        width = record.details.get("operand_bits", build["operand_bits"])
+        record = simulation.combined(record, simulation.cycles(build, width, simulation.board_twin(build)))
+    if _is_headline(record):
+        spec = headline_spec(build.kernel)
+        details["key_sizes"] = {str(bits): simulation.decryption(spec, bits // 2) for bits in KEY_SIZES}
+    if build.kernel == "fmle":
+        details |= fmle_probe.paper_timings(build)
+    return replace(record, details=record.details | details)
+
+
+def _refreshed(record: Report, say: Callable[[str], None]) -> Report:
+    build, unit = build_of(record), str(record.unit)
+    record_name = f"{build.spec} ({unit})"
+    if _logic_changed(record):
+        say(f"synthesizing {record_name}")
+        area = measure.measure(build, unit)
+        details = {name: area.details[name] for name in area.details.keys() - {"parts", "slowest_paths"}}
+        width = {name: value for name, value in record.details.items() if name == "operand_bits"}
+        record = replace(area, details=dict(sorted(details.items())) | width)
+    if _cycles_changed(record):
+        say(f"counting the cycles of {record_name}")
+        record = _with_cycles(record)
+    stamp = {"source_digest": source_digest(build.kernel)}
+    return replace(record, spec=build.spec, details=record.details | stamp)
+
+
+def refresh(kernel: str, say: Callable[[str], None]) -> None:
+    """Redo what is stale, and no more. Each record is saved as it is made, so a second run goes on."""
+    records = load(kernel)
+    if not any(map(_is_headline, records)):
+        records.append(Report("", spec=headline(kernel).spec, unit="core"))
+    for index, record in enumerate(records):
+        records[index] = _refreshed(record, say)
+        if records[index] != record:
+            made = [entry.to_json() for entry in records if entry.source]
+            measure.write_whole(_path(kernel), json.dumps(made, indent=2) + "\n")
