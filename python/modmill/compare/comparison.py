@@ -6,6 +6,7 @@ import csv
 import importlib.util
 import io
 import json
+import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from modmill.compare.row import Row, from_flow, from_vendor_report, published
 from modmill.open_flow.tools import ToolError
 from modmill.reports import Report, read_reports
 from modmill.reports.reader import MAX_BYTES
+from modmill.reports.record import RESOURCES
 from modmill.vendor import boards as board_files
 from modmill.vendor.boards import Board
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 _OPENSSL_SECONDS = 0.15
 _LARGEST_TIMED_KEY = 4096  # a larger one takes seconds to generate
+_FIGURES = (*RESOURCES, "clock_ns", "target_clock_ns", "latency_cycles", "interval_cycles", "cycles_per_op")
+_TEXTS = ("source", "tool_version", "path", "design", "spec", "unit", "part")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -138,9 +142,12 @@ def _saved_reports(path: Path) -> Iterator[Report]:
     saved = json.loads(path.read_bytes())
     for fields in saved if isinstance(saved, list) else [saved]:
         report = Report.from_json(fields)
-        figures = (value for name, value in fields.items() if name in tables.FIGURE_FIELDS)
-        if not all(value is None or (isinstance(value, int | float) and value >= 0) for value in figures):
-            raise ValueError("a figure is neither null nor a number from 0 up")
+        for name, value in fields.items():
+            is_figure = isinstance(value, int | float) and 0 <= value < math.inf
+            if name in _FIGURES and not (value is None or is_figure):
+                raise ValueError(f"{name} is neither null nor a number from 0 up")
+            if name in _TEXTS and not (value is None or isinstance(value, str)):
+                raise ValueError(f"{name} is neither null nor text")
         yield report
 
 

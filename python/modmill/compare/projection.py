@@ -22,7 +22,7 @@ class Projection:
 
 
 def project(area: Mapping[str, int | None], ops_per_second: float, board: Board) -> Projection | None:
-    """For copies of a design. None if a resource is unknown, since it could be the one that fills the board."""
+    """For copies of a design. None if a resource is unknown, since that one could fill the board."""
     if any(area[name] is None for name in RESOURCES):
         return None
     fitting = {

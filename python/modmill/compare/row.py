@@ -100,7 +100,8 @@ def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
     by_vitis = report.unit == "kernel"
     counted = details.get("board") or report.to_json() | details
     operand_bits, cycles = details.get("operand_bits"), counted["cycles_per_op"]
-    name = short_name(spec, "vitis" if by_vitis else "default" if report.lut is None else "xc7", operand_bits)
+    profile = "vitis" if by_vitis else "default" if report.lut is None else "xc7"
+    name = short_name(spec, profile, operand_bits)
     source = _sourced(report) if report.lut is not None else "area not measured"
     clock_mhz: float = CLOCK_MHZ
     if by_vitis:

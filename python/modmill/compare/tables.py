@@ -19,10 +19,6 @@ from modmill.reports.record import RESOURCES
 if TYPE_CHECKING:
     from modmill.compare.comparison import Comparison
 
-FIGURE_FIELDS = (
-    *RESOURCES,
-    *("clock_ns", "target_clock_ns", "latency_cycles", "interval_cycles", "cycles_per_op"),
-)
 AREA_HEADINGS = ("LUT", "FF", "DSP", "RAMB18", "URAM")
 LEGEND = (
     "An operation is one RSA decryption or, in a row with no key size, one call of the design. ? is unknown."

@@ -101,7 +101,7 @@ class Probe:
 
 
 def paper_timings(build: Build) -> dict[str, int]:
-    """Cycles that the paper gives and `modmill bench` does not: Table 6's product, and Table 4's e = 65537."""
+    """What the paper times and `modmill bench` does not: Table 6's product, and Table 4's e = 65537."""
     if build["interleave"] != 1:
         return {}
     probe = Probe(build.spec)

@@ -1,0 +1,61 @@
+"""Fills each region of the manual that lies between the lines ``<!-- NAME -->`` and ``<!-- /NAME -->``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from modmill import catalogue
+from modmill.measurements import benchmarks, kernels
+from modmill.open_flow.measure import write_whole
+
+PLOT = catalogue.ROOT / "docs" / "rates.svg"
+_REGION = re.compile(r"^<!-- ([\w-]+) -->\n.*?^<!-- /\1 -->$", re.MULTILINE | re.DOTALL)
+_CONTENTS: dict[str, Callable[[], str]] = {
+    "kernels": kernels.headline,
+    "by-board": kernels.by_board,
+    "key-sizes": kernels.key_sizes,
+    "batch": kernels.batch,
+    "fmle-steps": kernels.fmle_steps,
+    "fmle-exponentiations": kernels.fmle_exponentiations,
+    "fmle-ladder": kernels.fmle_ladder,
+    "fmle-multiplier": kernels.fmle_multiplier,
+    **{f"{kernel}-records": partial(kernels.beside_paper, kernel) for kernel in catalogue.load()},
+    **{part: partial(benchmarks.section, part) for part in benchmarks.PARTS},
+}
+
+
+def filled(text: str) -> str:
+    def fill(region: re.Match[str]) -> str:
+        name = region[1]
+        if name not in _CONTENTS:
+            raise ValueError(f"no table is called {name!r}; there are {', '.join(_CONTENTS)}")
+        return f"<!-- {name} -->\n\n{_CONTENTS[name]()}\n<!-- /{name} -->"
+
+    return _REGION.sub(fill, text)
+
+
+def outdated() -> dict[Path, str]:
+    """The pages that do not show what is recorded, each with the text that it should have."""
+    paths = [*catalogue.ROOT.glob("README.md"), *sorted(catalogue.ROOT.glob("docs/*.md"))]
+    texts = {path: path.read_text(encoding="utf-8") for path in paths}
+    return {path: current for path, text in texts.items() if (current := filled(text)) != text}
+
+
+def _plot() -> str:
+    from matplotlib.figure import Figure
+
+    from modmill.compare import plots
+
+    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    plots.rates(figure.add_subplot(), kernels.headline_rows(), kernels.BOARD)
+    return plots.svg(figure, "rates")
+
+
+def rewrite() -> list[Path]:
+    changed = outdated() | {PLOT: _plot()}
+    for path, text in changed.items():
+        write_whole(path, text)
+    return list(changed)
