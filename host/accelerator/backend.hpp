@@ -22,9 +22,6 @@ struct Prepared {
   std::function<Outputs(const std::vector<Input>&, Statistics&)> run;
 };
 
-// c -> c^d, blinded and checked, on modulus-sized big-endian blocks below n. Valid while its key lives.
-using PreparedRsa = Prepared<Bytes, SecretBytes>;
-
 // A key with its constants computed by one backend. Valid while that key and that backend live.
 struct PreparedKey {
   PreparedKey() = default;
@@ -60,15 +57,6 @@ class Backend {
   // One blinded and checked run, of jobs of one size class in any order. Threads may call it at once.
   virtual RsaOutputs run(const std::vector<RsaJob>& jobs, Statistics& counts) const = 0;
 
-  [[nodiscard]] PreparedRsa prepare(const Key& key) const {
-    const auto prepared = prepare_key(key);
-    return {prepared->items_per_run, [this, prepared](const std::vector<Bytes>& inputs, Statistics& counts) {
-              std::vector<RsaJob> jobs;
-              jobs.reserve(inputs.size());
-              for (const Bytes& input : inputs) jobs.push_back({prepared.get(), input});
-              return run(jobs, counts);
-            }};
-  }
   [[nodiscard]] virtual PreparedArithmetic prepare(Operation operation, const ModulusKey& key,
                                                    Exponent secrecy) const = 0;
 };

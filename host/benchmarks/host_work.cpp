@@ -15,10 +15,11 @@
 namespace modmill {
 namespace {
 
-constexpr int kRounds = 7;
+constexpr int kRounds = 9;
 constexpr std::size_t kJobsPerRun = 256;
 constexpr std::size_t kCostItems = 512;  // a whole period of the blinding: 16 pairs, 32 uses each
 constexpr std::size_t kScalingItems = 8192;
+constexpr double kPeerSeconds = 0.1;
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -103,8 +104,12 @@ void measure() {
     const double host = (total - device->seconds) / kCostItems;
     const double peer = 1 / workload.openssl_public(2 * kCostItems).per_cpu_second();
     const double scaling = seconds_for_zeros(workload.key(), 1) / seconds_for_zeros(workload.key(), 2);
-    std::printf("{\"host_us\": %.2f, \"ratio\": %.3f, \"scaling\": %.3f, \"bare_ratio\": %.3f}\n", 1e6 * host,
-                host / peer, scaling, bare_ratio(workload));
+    const double peer_scaling =
+        workload.openssl(2, kPeerSeconds).per_second() / workload.openssl(1, kPeerSeconds).per_second();
+    std::printf(
+        R"({"host_us": %.2f, "ratio": %.3f, "scaling": %.3f, "peer_scaling": %.3f, "bare_ratio": %.3f})"
+        "\n",
+        1e6 * host, host / peer, scaling, peer_scaling, bare_ratio(workload));
   }
 }
 
