@@ -16,19 +16,19 @@
 namespace modmill {
 namespace {
 
-bool names_daemon(const Options& options) {
+void check_operands(const std::vector<BigNumber>& xs, const std::vector<BigNumber>& ys) {
+  if (xs.size() != ys.size()) throw std::invalid_argument("the two lists of operands differ in length");
+}
+
+}  // namespace
+
+bool uses_daemon(const Options& options) {
   if (options.device == "daemon") return true;
   if (!options.socket.empty() && options.device != "auto") {
     throw std::invalid_argument("only the daemon device has a socket");
   }
   return !options.socket.empty();
 }
-
-void check_operands(const std::vector<BigNumber>& xs, const std::vector<BigNumber>& ys) {
-  if (xs.size() != ys.size()) throw std::invalid_argument("the two lists of operands differ in length");
-}
-
-}  // namespace
 
 struct Accelerator::State {
   // One of these two.
@@ -144,7 +144,7 @@ struct Accelerator::State {
 };
 
 Accelerator::Accelerator(const Options& options) : state_(std::make_unique<State>()) {
-  if (names_daemon(options)) {
+  if (uses_daemon(options)) {
     state_->daemon.emplace(options);
   } else {
     state_->local.emplace(options, open_device(options));

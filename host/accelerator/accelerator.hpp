@@ -31,6 +31,9 @@ struct Options {
   double timeout_seconds = 30;          // for which the daemon may give no result
 };
 
+// Whether these options choose the device `daemon`, whose keys are named and not loaded.
+bool uses_daemon(const Options& options);
+
 // Called on the caller's thread, about ten times a second, with the number of items finished. To cancel,
 // throw: the exception leaves the call once the runs under way have ended.
 using Progress = std::function<void(std::size_t finished)>;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "accelerator/accelerator.hpp"
+#include "serve/server.hpp"
 
 namespace modmill::cli {
 
@@ -37,5 +38,7 @@ ExitStatus decrypt(const StreamArguments& arguments, const EncryptionScheme& sch
 ExitStatus sign(const StreamArguments& arguments, SignatureScheme scheme);
 ExitStatus benchmark(BenchArguments arguments);
 ExitStatus devices();
+ExitStatus start_daemon(serve::Settings settings, const std::optional<std::string>& passin);
+ExitStatus print_statistics(const Options& client, bool as_prometheus);
 
 }  // namespace modmill::cli

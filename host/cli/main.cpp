@@ -14,7 +14,7 @@
 namespace modmill::cli {
 namespace {
 
-constexpr std::size_t kMaxBenchBatch = 100'000;
+constexpr std::size_t kMaxBatch = 100'000;
 
 template <class Value>
 void add_choice(CLI::App& command, const char* flag, Value& value,
@@ -33,12 +33,34 @@ void add_hash(CLI::App& command, const char* flag, Destination& hash, const char
       ->type_name("HASH");
 }
 
-void add_device_options(CLI::App& command, Options& options) {
+void add_socket(CLI::App& command, std::filesystem::path& socket, const char* help) {
+  command.add_option_function<std::string>(
+             "--socket", [&](const std::string& path) { socket = path; }, help)
+      ->type_name("PATH");
+}
+
+void add_client_options(CLI::App& command, Options& options) {
+  add_socket(command, options.socket, "The daemon's socket; $MODMILL_SOCKET by default");
+  command.add_option("--timeout", options.timeout_seconds,
+                     "Seconds to wait for a result from the daemon; 30 by default");
+}
+
+void add_passin(CLI::App& command, std::optional<std::string>& passin) {
+  command
+      .add_option_function<std::string>(
+          "--passin", [&](const std::string& source) { passin = source; },
+          "Its password: pass:TEXT, env:NAME, file:PATH, fd:NUMBER or stdin")
+      ->type_name("SOURCE");
+}
+
+void add_device_options(CLI::App& command, Options& options, bool may_be_daemon = false) {
+  std::vector<std::string> devices = {"auto", "xrt", "sim", "rtl", "cpu"};
+  if (may_be_daemon) devices.emplace_back("daemon");
   command
       .add_option("--kernel", options.kernel, "A kernel, with any parameters: batch (default), batch:pes=15")
       ->type_name("SPEC");
   command.add_option("--device", options.device, "auto (default): a card, else sim for a kernel, else cpu")
-      ->transform(CLI::IsMember({"auto", "xrt", "sim", "rtl", "cpu"}, CLI::ignore_case));
+      ->transform(CLI::IsMember(devices, CLI::ignore_case));
   command
       .add_option_function<std::string>(
           "--xclbin", [&](const std::string& path) { options.xclbin = path; },
@@ -50,15 +72,14 @@ void add_device_options(CLI::App& command, Options& options) {
 }
 
 void add_stream_options(CLI::App& command, StreamArguments& arguments) {
-  command.add_option("--key", arguments.key, "The private key: PKCS#1 or PKCS#8, PEM or DER")
+  command
+      .add_option("--key", arguments.key,
+                  "The private key: PKCS#1 or PKCS#8, PEM or DER. On the daemon, a key's name")
       ->required()
       ->type_name("FILE");
-  command
-      .add_option_function<std::string>(
-          "--passin", [&](const std::string& source) { arguments.passin = source; },
-          "Its password: pass:TEXT, env:NAME, file:PATH, fd:NUMBER or stdin")
-      ->type_name("SOURCE");
-  add_device_options(command, arguments.accelerator);
+  add_passin(command, arguments.passin);
+  add_device_options(command, arguments.accelerator, true);
+  add_client_options(command, arguments.accelerator);
   command
       .add_option_function<std::string>(
           "--waveform", [&](const std::string& path) { arguments.accelerator.waveform = path; },
@@ -147,7 +168,7 @@ CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
       ->excludes(bits);
   command->add_option("--batch", arguments.batches, "Batch sizes to measure and project")
       ->delimiter(',')
-      ->check(CLI::Range(std::size_t{1}, kMaxBenchBatch));
+      ->check(CLI::Range(std::size_t{1}, kMaxBatch));
   std::vector<std::string> boards;
   for (const bench::Board& board : bench::boards()) boards.push_back(board.name);
   command->add_option("--board", arguments.board, "The board projected by batch size; u250 by default")
@@ -157,6 +178,65 @@ CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
   command->add_flag("--json", arguments.json, "Print one JSON object");
   return command;
 }
+
+struct Serve {
+  explicit Serve(CLI::App& app)
+      : command(app.add_subcommand("serve", "Hold keys, and batch many clients' requests")) {
+    constexpr std::size_t kMost = 1'000'000;
+    add_socket(*command, settings.socket, "Where to listen; $MODMILL_SOCKET by default");
+    command->add_option("--group", settings.group, "May use the socket, which is otherwise the owner's alone")
+        ->type_name("NAME");
+    command
+        ->add_option_function<std::vector<std::string>>(
+            "--key",
+            [this](const std::vector<std::string>& paths) {
+              settings.keys.assign(paths.begin(), paths.end());
+            },
+            "A private key, or a folder of them. SIGHUP reads them again")
+        ->required()
+        ->type_name("PATH");
+    add_passin(*command, passin);
+    add_device_options(*command, settings.accelerator);
+    command->add_flag("--fallback", settings.fallback, "Use cpu when the device fails or is full");
+    command
+        ->add_option("--batch", settings.batch,
+                     "Requests that make a batch full; by default what fills the device")
+        ->check(CLI::Range(std::size_t{1}, kMaxBatch));
+    command
+        ->add_option("--deadline-ms", settings.deadline_ms, "How long a request waits for its batch to fill")
+        ->check(CLI::Range(0.0, 3'600'000.0))
+        ->capture_default_str();
+    command
+        ->add_option("--max-queue", settings.max_queue,
+                     "Requests in flight, half of them at most from one client")
+        ->check(CLI::Range(std::size_t{1}, kMost))
+        ->capture_default_str();
+    command->add_option("--max-connections", settings.max_connections, "Clients at once")
+        ->check(CLI::Range(std::size_t{1}, kMost))
+        ->capture_default_str();
+    command
+        ->add_option("--client-timeout", settings.client_timeout_seconds,
+                     "Seconds for which a client may leave its replies unread")
+        ->check(CLI::Range(0.001, 86'400.0))
+        ->capture_default_str();
+  }
+
+  CLI::App* command;
+  serve::Settings settings;
+  std::optional<std::string> passin;
+};
+
+struct Stats {
+  explicit Stats(CLI::App& app) : command(app.add_subcommand("stats", "Print the daemon's counters")) {
+    add_client_options(*command, client);
+    add_choice(*command, "--format", as_prometheus, {{"json", false}, {"prometheus", true}},
+               "json by default");
+  }
+
+  CLI::App* command;
+  Options client;
+  bool as_prometheus = false;
+};
 
 int run(int argc, char** argv) {
   CLI::App app(
@@ -169,6 +249,8 @@ int run(int argc, char** argv) {
   BenchArguments bench_arguments;
   const CLI::App* bench = add_bench(app, bench_arguments);
   const CLI::App* list = app.add_subcommand("devices", "List the devices and kernels");
+  Serve serve(app);
+  Stats stats(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -178,6 +260,8 @@ int run(int argc, char** argv) {
   if (sign.command->parsed()) return sign.run();
   if (bench->parsed()) return benchmark(bench_arguments);
   if (list->parsed()) return devices();
+  if (serve.command->parsed()) return start_daemon(serve.settings, serve.passin);
+  if (stats.command->parsed()) return print_statistics(stats.client, stats.as_prometheus);
   std::fputs(app.help().c_str(), stderr);
   return kCouldNotRun;
 }

@@ -12,8 +12,6 @@
 namespace modmill::cli {
 namespace {
 
-using Password = SecretVector<char>;
-
 constexpr std::size_t kMaxPasswordBytes = 1024;  // OpenSSL's limit
 
 // A byte at a time: a buffer would keep a copy, and swallow the ciphertexts that follow on standard input.
@@ -30,10 +28,25 @@ Password first_line(int descriptor) {
   return line;
 }
 
-Password from_source(std::string_view source) {
-  if (source == "stdin") return first_line(STDIN_FILENO);
-  const std::string_view kind = source.substr(0, source.find(':') + 1);
-  const std::string_view rest = source.substr(kind.size());
+Key load_with_prompt(const std::string& path) {
+  try {
+    return Key::load(path);
+  } catch (const PasswordNeeded& error) {
+    Password typed(kMaxPasswordBytes + 1);
+    if (isatty(STDERR_FILENO) == 0 ||
+        EVP_read_pw_string(typed.data(), kMaxPasswordBytes, "Password of the key: ", 0) != 0) {
+      throw KeyError(std::string(error.what()) + "; give it with --passin");
+    }
+    return Key::load(path, typed.data());
+  }
+}
+
+}  // namespace
+
+Password read_password(std::string_view passin) {
+  if (passin == "stdin") return first_line(STDIN_FILENO);
+  const std::string_view kind = passin.substr(0, passin.find(':') + 1);
+  const std::string_view rest = passin.substr(kind.size());
   if (kind == "pass:") return {rest.begin(), rest.end()};
   const std::string name(rest);
   if (kind == "env:") {
@@ -57,25 +70,10 @@ Password from_source(std::string_view source) {
   throw std::invalid_argument("--passin takes pass:TEXT, env:NAME, file:PATH, fd:NUMBER or stdin");
 }
 
-Key load_with_prompt(const std::string& path) {
-  try {
-    return Key::load(path);
-  } catch (const PasswordNeeded& error) {
-    Password typed(kMaxPasswordBytes + 1);
-    if (isatty(STDERR_FILENO) == 0 ||
-        EVP_read_pw_string(typed.data(), kMaxPasswordBytes, "Password of the key: ", 0) != 0) {
-      throw KeyError(std::string(error.what()) + "; give it with --passin");
-    }
-    return Key::load(path, typed.data());
-  }
-}
-
-}  // namespace
-
 Key load_key(const std::string& path, const std::optional<std::string>& passin) {
   try {
     if (!passin) return load_with_prompt(path);
-    const Password password = from_source(*passin);
+    const Password password = read_password(*passin);
     return Key::load(path, std::string_view(password.data(), password.size()));
   } catch (const KeyError& error) {
     throw KeyError(path + ": " + error.what());

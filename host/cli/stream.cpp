@@ -53,13 +53,19 @@ void refuse_to_overwrite(const std::string& kept, const char* what, const std::f
   }
 }
 
+Key daemon_key(const StreamArguments& arguments) {
+  if (arguments.passin)
+    throw std::invalid_argument("--passin belongs to `modmill serve`, which holds the key");
+  return Accelerator(arguments.accelerator).key(arguments.key);
+}
+
 // Everything that can refuse the job does so on construction, before any input is read or output made.
 struct Session {
   template <class Scheme>
   Session(const StreamArguments& given, const Scheme& scheme)
       : arguments(given),
         input(given.input),
-        key(load_key(given.key, given.passin)),
+        key(uses_daemon(given.accelerator) ? daemon_key(given) : load_key(given.key, given.passin)),
         accelerator(given.accelerator) {
     check_scheme(key, scheme);
     refuse_to_overwrite(given.key, "key", given.output);
@@ -70,6 +76,9 @@ struct Session {
   }
 
   void announce() const {
+    if (accelerator.device() == "daemon") {
+      return fmt::print(stderr, "modmill: RSA-{} on device daemon, key {}\n", key.bits(), key.fingerprint());
+    }
     const std::string& named = arguments.accelerator.kernel;
     std::string what = named.empty() ? "OpenSSL" : "OpenSSL, which ignores --kernel";
     const bool on_card = accelerator.device() == "xrt";
