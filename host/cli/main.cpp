@@ -9,6 +9,7 @@
 #include "bench/projection.hpp"
 #include "cli/commands.hpp"
 #include "cli/encoding.hpp"
+#include "provider/command.hpp"
 #include "rsa/hash.hpp"
 
 namespace modmill::cli {
@@ -238,6 +239,22 @@ struct Stats {
   bool as_prometheus = false;
 };
 
+CLI::App* add_provider(CLI::App& app, ProviderArguments& arguments) {
+  CLI::App* command =
+      app.add_subcommand("provider", "Write the files with which OpenSSL programs use the daemon");
+  command->add_option("--socket", arguments.socket, "The daemon's socket")->required()->type_name("PATH");
+  command
+      ->add_option("--key", arguments.key,
+                   "A private key that the daemon holds; only its public half is written")
+      ->required()
+      ->type_name("FILE");
+  add_passin(*command, arguments.passin);
+  command->add_option("--out-dir", arguments.out_dir, "Gets openssl.cnf and the reference key.pem")
+      ->required()
+      ->type_name("DIR");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app(
       "RSA on AMD/Xilinx FPGA kernels. Exit status: 0 all good, 1 some items failed, 2 could not run.",
@@ -251,6 +268,8 @@ int run(int argc, char** argv) {
   const CLI::App* list = app.add_subcommand("devices", "List the devices and kernels");
   Serve serve(app);
   Stats stats(app);
+  ProviderArguments provider_arguments;
+  const CLI::App* provider = add_provider(app, provider_arguments);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -262,6 +281,7 @@ int run(int argc, char** argv) {
   if (list->parsed()) return devices();
   if (serve.command->parsed()) return start_daemon(serve.settings, serve.passin);
   if (stats.command->parsed()) return print_statistics(stats.client, stats.as_prometheus);
+  if (provider->parsed()) return write_provider_files(provider_arguments);
   std::fputs(app.help().c_str(), stderr);
   return kCouldNotRun;
 }
