@@ -2,7 +2,7 @@
 #   run       set up, decrypt a few hundred messages, and print cycles and rates
 #   test      the quick tests            test-all  the slow ones and the sanitizers too
 #   lint      formatting, static checks  bench     the host's figures beside their targets
-#   wheel     an installable package in dist/
+#   wheel     a package in dist/         measurements  regenerate the manual's figures (PARTS=...)
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 BIN := $(CURDIR)/.venv/bin

@@ -11,7 +11,7 @@ find_package(pybind11 CONFIG REQUIRED HINTS ${pybind11_folder})
 pybind11_add_module(_native NO_EXTRAS native/module.cpp)
 add_dependencies(program _native)
 target_link_libraries(_native PRIVATE modmill_host)
-target_compile_options(_native PRIVATE -O0) # it only converts arguments; optimising doubles the time to compile
+target_compile_options(_native PRIVATE -O1) # quicker to compile; at -O0 the conversions cost 3% of a batch
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 
 # In a checkout the package is installed as editable, so the extension joins its source.

@@ -20,7 +20,7 @@ import modmill
 
 BITS = 2048
 BATCH = 1000
-SECONDS = 0.4
+SECONDS = 0.25
 OAEP = padding.OAEP(padding.MGF1(hashes.SHA256()), hashes.SHA256(), None)
 
 
@@ -41,7 +41,7 @@ def program_rate(program: str) -> float:
     return float(batch["ops_per_second"])
 
 
-def measure(program: str, rounds: int) -> list[dict[str, float]]:
+def measure(program: str, rounds: int) -> tuple[list[dict[str, float]], modmill.Statistics]:
     """The contenders take turns, so that a change in the machine's speed falls on all of them."""
     private = rsa.generate_private_key(65537, BITS)
     key = modmill.Key.from_cryptography(private)
@@ -50,7 +50,7 @@ def measure(program: str, rounds: int) -> list[dict[str, float]]:
     array = np.frombuffer(b"".join(ciphertexts), np.uint8).reshape(BATCH, -1)
     with modmill.Accelerator(device="cpu") as card:
         card.decrypt(key, ciphertexts)
-        return [
+        rates = [
             {
                 "list": rate_of(lambda: card.decrypt(key, ciphertexts), messages),
                 "array": rate_of(lambda: card.decrypt(key, array), messages),
@@ -59,19 +59,21 @@ def measure(program: str, rounds: int) -> list[dict[str, float]]:
             }
             for _ in range(rounds)
         ]
+    return rates, card.statistics
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modmill", help="the C++ program")
-    parser.add_argument("--rounds", type=int, default=5, choices=range(1, 101), metavar="N")
+    parser.add_argument("--rounds", type=int, default=11, choices=range(1, 101), metavar="N")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    rounds = measure(options.modmill, options.rounds)
+    rounds, work = measure(options.modmill, options.rounds)
 
     method = (
         f"Batches of {BATCH} RSA-{BITS} OAEP decryptions on cpu with {len(os.sched_getaffinity(0))} threads, "
         f"beside `modmill bench --batch {BATCH}` and a loop over cryptography's decrypt on one thread. "
+        f"cpu used {'crypto_mb' if work.multi_buffer else 'OpenSSL'}. "
         f"Medians of {options.rounds} rounds; each ratio is taken within a round."
     )
     ratios = [

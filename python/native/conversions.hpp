@@ -58,7 +58,12 @@ inline std::vector<Bytes> to_items(const py::list& objects) {
   std::vector<Bytes> items;
   items.reserve(objects.size());
   for (const py::handle object : objects) {
-    items.push_back(to_bytes<Bytes>(object, "item " + std::to_string(items.size())));
+    if (PyBytes_Check(object.ptr())) {
+      const auto* first = reinterpret_cast<const std::uint8_t*>(PyBytes_AS_STRING(object.ptr()));
+      items.emplace_back(first, first + PyBytes_GET_SIZE(object.ptr()));
+    } else {
+      items.push_back(to_bytes<Bytes>(object, "item " + std::to_string(items.size())));
+    }
   }
   return items;
 }

@@ -64,6 +64,8 @@ void bind_key(const py::module_& module) {
       .def_static("parse", parse_key)
       .def_static("from_numbers", key_from_numbers)
       .def_static("generate", Key::generate, py::call_guard<py::gil_scoped_release>())
+      .def("fingerprint", &Key::fingerprint)
+      .def("is_private", &Key::is_private)
       .def("modulus", [](const Key& key) { return from_number(key.modulus()); })
       .def("public_exponent", [](const Key& key) { return from_number(key.public_exponent()); });
 }
@@ -94,10 +96,13 @@ void bind_schemes(py::module_& module) {
 
 Accelerator open_accelerator(const std::string& kernel, const std::string& device, int threads,
                              bool allow_variable_time, const std::optional<Path>& waveform,
-                             const std::optional<Path>& xclbin) {
+                             const std::optional<Path>& xclbin, const std::optional<Path>& socket,
+                             double timeout_seconds) {
   Options options{kernel, device, threads, allow_variable_time};
   options.waveform = waveform.value_or("");
   options.xclbin = xclbin.value_or("");
+  options.socket = socket.value_or("");
+  options.timeout_seconds = timeout_seconds;
   return without_gil([&] { return Accelerator(options); });
 }
 
@@ -136,6 +141,7 @@ py::dict counters(const Accelerator& accelerator) {
   named["check_failures"] = counts.check_failures;
   named["retries"] = counts.retries;
   named["withheld"] = counts.withheld;
+  named["multi_buffer"] = counts.multi_buffer;
   return named;
 }
 
@@ -156,6 +162,8 @@ void bind_accelerator(const py::module_& module) {
       .def("mulmod", products<&Accelerator::mulmod>)
       .def("mulbinary", products<&Accelerator::mulbinary>)
       .def("full_batch", &Accelerator::full_batch, py::call_guard<py::gil_scoped_release>())
+      .def("keys", &Accelerator::keys, py::call_guard<py::gil_scoped_release>())
+      .def("key", &Accelerator::key, py::call_guard<py::gil_scoped_release>())
       .def("device", &Accelerator::device)
       .def("kernel", &Accelerator::kernel)
       .def("threads", &Accelerator::threads)

@@ -31,6 +31,9 @@ Progress: TypeAlias = bool | Callable[[int, int], object]
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# Submitted calls that run at once where they mostly wait, so that small ones still fill a card's batches.
+_WAITING_CALLS = 64
+
 
 def _locate_module_builder() -> None:
     """The library looks for modmill-hls beside the running program, which here is the base interpreter."""
@@ -74,12 +77,14 @@ class Accelerator:
 
     Args:
         kernel: a SPEC, such as ``batch`` (the default) or ``hscm:pes=32``.
-        device: ``xrt``, ``sim``, ``rtl`` or ``cpu``. ``auto`` is a card if there is one; without one it is
-            ``sim`` if a kernel is named, and otherwise ``cpu``.
+        device: ``xrt``, ``sim``, ``rtl``, ``cpu`` or ``daemon``. ``auto`` is the first that applies: the
+            daemon if `socket` is given, a card if there is one, ``sim`` if a kernel is named, ``cpu``.
         threads: how many share a batch; by default, one for each processor.
         allow_variable_time: let a variable-time kernel take private keys and secret exponents.
         waveform: where ``rtl`` traces its first run. The trace shows the key.
         xclbin: what a card loads; ``$MODMILL_XCLBIN`` by default.
+        socket: where ``modmill serve`` listens; ``$MODMILL_SOCKET`` by default.
+        timeout: the seconds for which the daemon may give no result.
 
     Each batch takes `progress`: True for a bar, or a function of (finished, total) that is called about ten
     times a second and may raise to stop the batch.
@@ -94,16 +99,19 @@ class Accelerator:
         allow_variable_time: bool = False,
         waveform: str | os.PathLike[str] | None = None,
         xclbin: str | os.PathLike[str] | None = None,
+        socket: str | os.PathLike[str] | None = None,
+        timeout: float = 30,
     ) -> None:
         handle = _native.Accelerator(
-            kernel or "", device, threads or 0, allow_variable_time, waveform, xclbin
+            kernel or "", device, threads or 0, allow_variable_time, waveform, xclbin, socket, timeout
         )
         self._handle: _native.Accelerator | None = handle
         self._device = handle.device()
-        self._kernel = None if self._device == "cpu" else handle.kernel()
+        self._kernel = None if self._device == "cpu" else handle.kernel() or None
         self._threads = handle.threads()
         self._final_counters = handle.counters()
-        self._executor = ThreadPoolExecutor(self._threads, thread_name_prefix="modmill")
+        calls = _WAITING_CALLS if self._device in ("daemon", "xrt") else self._threads
+        self._executor = ThreadPoolExecutor(calls, thread_name_prefix="modmill")
         self._abandoned = threading.Event()
         logging.getLogger("modmill").info("opened %r", self)
 
@@ -204,6 +212,14 @@ class Accelerator:
         self._executor.submit(fulfil, future, partial(call, *args, **kwargs))
         return future
 
+    def key(self, name: str = "") -> Key:
+        """A key that the daemon holds, by its file's stem or its fingerprint; by default, its only key."""
+        return Key(self._open().key(name))
+
+    def keys(self) -> dict[str, Key]:
+        """Every key that the daemon holds, by name."""
+        return {name: Key(handle) for name, handle in self._open().keys().items()}
+
     def full_batch(self, key: Key | RSAPrivateKey) -> int:
         """The smallest batch that fills every group of jobs and keeps every thread busy."""
         return self._open().full_batch(_key(key)._handle)
@@ -215,7 +231,7 @@ class Accelerator:
 
     @property
     def kernel(self) -> str | None:
-        """The SPEC: a card's own, else as given or the default. None on ``cpu``."""
+        """The SPEC: a card's or the daemon's own, else as given or the default. None on ``cpu``."""
         return self._kernel
 
     @property

@@ -19,6 +19,7 @@ class Key:
     """A checked two-prime RSA private key. The library holds its numbers, and wipes them with the key.
 
     Each way of making one raises `InvalidKey`, with the reason, for a key that cannot be used.
+    `Accelerator.key` gives one that the daemon holds, of which this process has only the public half.
     """
 
     def __init__(self, handle: _native.Key) -> None:
@@ -75,8 +76,19 @@ class Key:
         """The size of the modulus."""
         return self.n.bit_length()
 
+    @property
+    def fingerprint(self) -> str:
+        """SHA-256 of the public key's DER SubjectPublicKeyInfo, in hex. The daemon knows keys by it."""
+        return self._handle.fingerprint()
+
+    @property
+    def is_private(self) -> bool:
+        """False for a key that the daemon holds."""
+        return self._handle.is_private()
+
     def __repr__(self) -> str:
-        return f"<modmill.Key: RSA-{self.bits}>"
+        holder = "" if self.is_private else ", held by the daemon"
+        return f"<modmill.Key: RSA-{self.bits} {self.fingerprint[:16]}{holder}>"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a private key is not pickled or copied; load it in each process")

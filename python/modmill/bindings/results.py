@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, overload
 
@@ -22,6 +22,7 @@ class Statistics:
     check_failures: int  # attempts that only the host found wrong
     retries: int
     withheld: int  # items that failed every attempt
+    multi_buffer: int  # attempts that crypto_mb computed on cpu, or checked for a kernel
 
 
 class ItemError(ValueError):
@@ -71,6 +72,12 @@ class Results(Sequence[bytes]):
         if isinstance(item, str):
             raise ItemError(int(index) % len(self), item)
         return item
+
+    def __iter__(self) -> Iterator[bytes]:
+        for index, item in enumerate(self._items):
+            if isinstance(item, str):
+                raise ItemError(index, item)
+            yield item
 
     @property
     def ok(self) -> NDArray[np.bool_]:

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 import modmill
@@ -17,6 +17,14 @@ def private():
 @pytest.fixture(scope="session")
 def key(private):
     return modmill.Key.from_cryptography(private)
+
+
+@pytest.fixture(scope="session")
+def key_file(private, tmp_path_factory):
+    path = tmp_path_factory.mktemp("key") / "web.pem"
+    form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    path.write_bytes(private.private_bytes(*form))
+    return path
 
 
 @pytest.fixture(scope="session")

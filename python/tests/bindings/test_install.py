@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives import serialization as formats
 
 from modmill import catalogue
 
@@ -65,10 +64,8 @@ def commit_working_tree(repository):
     return f"git+{repository.as_uri()}@{commit}"
 
 
-def check_commands_and_batch(environment, private, ciphertexts, messages):
-    (environment.folder / "key.pem").write_bytes(
-        private.private_bytes(formats.Encoding.PEM, formats.PrivateFormat.PKCS8, formats.NoEncryption())
-    )
+def check_commands_and_batch(environment, key_file, ciphertexts, messages):
+    shutil.copy(key_file, environment.folder / "key.pem")
     lines, expected = ("".join(f"{item.hex()}\n" for item in items) for items in (ciphertexts, messages))
     script = """
 import sys, modmill
@@ -83,6 +80,7 @@ print(*(message.hex() for message in results), sep="\\n")
         )
         assert environment.run("python", "-c", script, device, stdin=lines) == expected
     assert json.loads(environment.run("modmill-hls", "list", "--json")) == catalogue.load()
+    assert "batch" in environment.run("modmill-hls", "compare", "--json")
     assert "v++" in environment.run("modmill-hls", "build", "batch", "--board", "u250", "--dry-run")
 
 
@@ -99,9 +97,24 @@ for device in ("sim", "rtl"):
     report = json.loads(environment.run("modmill-hls", "synth", SMALL, "--unit", "multiplier", "--json"))
     assert report["lut"] > 0
     assert report["dsp"] > 0
+    environment.run("modmill-hls", "compare", "-o", "page.html")
+    assert "<svg" in (environment.folder / "page.html").read_text()
 
 
-def test_install(tmp_path, private, encrypt):
+def check_provider(environment):
+    """OpenSSL loads the installed module, which reads the public key from the reference file."""
+    environment.run("modmill", "provider", "--socket=/run/modmill", "--key=key.pem", "--out-dir=offload")
+    configured = os.environ | {"OPENSSL_CONF": str(environment.folder / "offload/openssl.cnf")}
+    by_reference, direct = (
+        subprocess.check_output(
+            ["openssl", "pkey", "-pubout", "-in", environment.folder / file], env=configured
+        )
+        for file in ("offload/key.pem", "key.pem")
+    )
+    assert by_reference == direct
+
+
+def test_install(tmp_path, key_file, encrypt):
     """One test, so that parallel workers do not each build."""
     messages = [b"message %d" % number for number in range(20)]
     url = commit_working_tree(tmp_path / "modmill.git")
@@ -109,7 +122,7 @@ def test_install(tmp_path, private, encrypt):
     subset = "--config-settings=cmake.define.MODMILL_KERNELS=batch"
     from_git.install("--cache-dir", tmp_path / "pip", subset, f"modmill @ {url}")
     shutil.rmtree(tmp_path / "modmill.git")
-    check_commands_and_batch(from_git, private, encrypt(messages), messages)
+    check_commands_and_batch(from_git, key_file, encrypt(messages), messages)
     shutil.rmtree(from_git.folder)
 
     (wheel,) = (tmp_path / "pip").rglob("modmill-*.whl")
@@ -117,6 +130,7 @@ def test_install(tmp_path, private, encrypt):
         assert {"modmill/py.typed", "modmill/_native.pyi"} <= set(archive.namelist())
     from_wheel = Environment(tmp_path / "from wheel")
     from_wheel.install(f"{wheel}[open-flow,plots]")
-    check_commands_and_batch(from_wheel, private, encrypt(messages), messages)
+    check_commands_and_batch(from_wheel, key_file, encrypt(messages), messages)
+    check_provider(from_wheel)
     check_extras(from_wheel)
     shutil.rmtree(from_wheel.folder)  # most of a gigabyte
