@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -45,7 +46,7 @@ json project(const Board& board, CoreArea area, std::size_t fifo_bram, CardModel
 
 void add_cycles(json& report, const BenchArguments& arguments, Accelerator& accelerator, const Key& key,
                 const Timing& steady, const Timing& cpu) {
-  const Spec spec(arguments.accelerator.kernel);
+  const Spec spec(accelerator.kernel());
   const Schedule schedule = Schedule::for_rsa(spec.build_for(key.prime_bits()), key.prime_bits());
   const double cycles = static_cast<double>(steady.cycles) / static_cast<double>(steady.operations);
   const bench::ProductCycles product = bench::measure_product(accelerator, schedule.build, key);
@@ -75,7 +76,7 @@ json measure(const BenchArguments& arguments) {
   Accelerator accelerator(arguments.accelerator);
   // Refuses a width before minutes go into generating its key.
   if (accelerator.device() != "cpu")
-    static_cast<void>(Spec(arguments.accelerator.kernel).build_for((arguments.bits + 1) / 2));
+    static_cast<void>(Spec(accelerator.kernel()).build_for((arguments.bits + 1) / 2));
   const Workload workload(Key::generate(arguments.bits));
   const Timing lone = workload.decrypt(accelerator, 1);  // also loads the build and prepares the key
   const Timing steady = workload.steady_state(accelerator, arguments.seconds);
@@ -103,6 +104,9 @@ json measure(const BenchArguments& arguments) {
   if (steady.cycles != 0) {
     report["latency_cycles"] = lone.cycles;
     add_cycles(report, arguments, accelerator, workload.key(), steady, cpu);
+  }
+  for (const UnitReport& unit : accelerator.units()) {
+    if (!unit.retired.empty()) fmt::print(stderr, "modmill: {} was retired: {}\n", unit.name, unit.retired);
   }
   return report;
 }
@@ -175,9 +179,11 @@ void print_projections(const json& report, const std::string& board) {
 }  // namespace
 
 ExitStatus benchmark(BenchArguments arguments) {
-  // No real key is involved, and a kernel is what there is to measure.
-  arguments.accelerator.allow_variable_time = true;
-  if (arguments.accelerator.kernel.empty()) arguments.accelerator.kernel = kDefaultKernel;
+  // No real key is involved, and a kernel is what there is to measure. An xclbin names its own.
+  Options& options = arguments.accelerator;
+  options.allow_variable_time = true;
+  const bool has_xclbin = !options.xclbin.empty() || secure_getenv("MODMILL_XCLBIN") != nullptr;
+  if (options.kernel.empty() && !has_xclbin) options.kernel = kDefaultKernel;
   const json report = measure(arguments);
   if (arguments.json) {
     fmt::print("{}\n", report.dump(2));

@@ -362,6 +362,9 @@ def test_cores_come_from_the_spec_or_from_a_report(shop):
     assert "reports of an area, not one" in shop.build("--area", str(SAMPLES), status=2)
     with pytest.raises(vendor.BuildError, match=r"one core \(900 dsp\) does not fit"):
         fit.cores_that_fit(Report("Yosys", dsp=900), boards.load("kv260"))
+    # 70% of 288 block RAMs, less the movers' 8, at 2 + 30 a core.
+    deep_fifos = Report("Yosys", bram_18k=2, details={"fifo_bram_18k": 30})
+    assert fit.cores_that_fit(deep_fifos, boards.load("kv260")) == (6, "bram_18k")
 
 
 def test_without_the_open_flow_a_build_asks_for_the_number_of_cores(shop):
