@@ -28,16 +28,16 @@ GuardedRun::GuardedRun(const std::vector<RsaJob>& jobs, std::size_t count) : out
 bool GuardedRun::accept(std::vector<JobResult> results, Statistics& counts) {
   for (std::size_t i = 0; i < items_.size(); ++i) results[i].value.resize(input(i).size());
   accept_in_lanes(results, counts);
-  bool complete = true;
+  counts.retries += std::exchange(refused_, 0);  // the device has repeated the run on another unit
   for (std::size_t i = 0; i < items_.size(); ++i) {
     const auto& [status, root] = results[i];
     const KeyMaterial& key = *items_[i].key->material;
     if (!outputs_[i] && status == Status::Ok) release_if_right(i, root, key.mod_n.odd_power(root, key.e));
     if (outputs_[i]) continue;
     count_failure(results[i], counts);
-    complete = false;
+    ++refused_;
   }
-  return complete;
+  return refused_ == 0;
 }
 
 void GuardedRun::accept_in_lanes(const std::vector<JobResult>& results, Statistics& counts) {

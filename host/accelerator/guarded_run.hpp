@@ -44,6 +44,7 @@ class GuardedRun {
 
   std::vector<Item> items_;
   RsaOutputs outputs_;
+  std::size_t refused_ = 0;  // by the last call of accept
 };
 
 }  // namespace modmill

@@ -130,12 +130,15 @@ PreparedArithmetic::Outputs run_arithmetic(Device& device, const Schedule& sched
     }
   }
   PreparedArithmetic::Outputs outputs(inputs.size());
+  std::size_t refused = 0;
   const std::uint64_t cycles = batch.run(device, [&](const std::vector<JobResult>& results) {
+    counts.retries += std::exchange(refused, 0);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].status == Status::Ok) {
         outputs[i] = fixed_to_big(results[i].value);
       } else {
         count_failure(results[i], counts);
+        ++refused;
       }
     }
     return std::find(outputs.begin(), outputs.end(), std::nullopt) == outputs.end();

@@ -36,7 +36,7 @@ Seconds deadline_for(const Xclbin& xclbin) {
 
 // Beside the program or library that holds this code, or in the lib/ next to its folder.
 std::filesystem::path driver_path() {
-  if (const std::string path = environment("MODMILL_XRT_DRIVER"); !path.empty()) return path;
+  if (std::string path = environment("MODMILL_XRT_DRIVER"); !path.empty()) return path;
   std::vector<std::filesystem::path> holders = {"/proc/self/exe"};
   if (Dl_info self{}; dladdr(&kDeadline, &self) != 0 && self.dli_fname[0] == '/')
     holders.emplace_back(self.dli_fname);

@@ -34,7 +34,7 @@ struct Call {
   int8u* scratch = nullptr;
 };
 
-// crypto_mb leaves powers of 2 modulo each prime in its own stack frames.
+// crypto_mb leaves powers of 2 modulo each prime in its own stack frames, which are 12 KB deep.
 [[gnu::noinline]] void wipe_stack() {
   std::array<char, std::size_t{24} * 1024> frames;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   explicit_bzero(frames.data(), frames.size());

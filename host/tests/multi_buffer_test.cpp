@@ -69,9 +69,9 @@ class AnyProcessor : public ::testing::Test {
   void TearDown() override { private_tap = public_tap = {}; }
 
   // The calls of crypto_mb's private and public operations.
-  std::pair<int, int> calls(const TestKey& key, std::size_t items, const char* device = "cpu") {
+  std::pair<int, int> calls(const TestKey& key, std::size_t items) {
     private_tap.calls = public_tap.calls = 0;
-    Accelerator accelerator({"", device, 1});
+    Accelerator accelerator({"", "cpu", 1});
     expect_decrypts(accelerator, key, key.random_ciphertexts(items));
     counts_ = accelerator.statistics();
     return {private_tap.calls, public_tap.calls};

@@ -103,6 +103,8 @@ def test_work_leaves_a_faulty_unit_which_is_wiped_and_reported(decrypt, fault, w
     assert list(retired(done)) == ["card 0, modmill_kernel_2"]
     assert words in retired(done)["card 0, modmill_kernel_2"]
     assert [unit.unwiped for unit in units_of(done)] == [0, 0, 0]
+    if fault == "corrupt":
+        assert re.search(r" ([1-9]) by the host's check, \1 retries, 0 withheld", done.stderr), done.stderr
 
 
 def test_a_unit_that_cannot_be_wiped_is_said_to_hold_a_key(decrypt):

@@ -15,6 +15,7 @@
 #include "cli/encoding.hpp"
 #include "devices/simulator.hpp"
 #include "rsa/crt.hpp"
+#include "rsa/padding.hpp"
 
 namespace {
 
@@ -85,6 +86,19 @@ bool splits_and_combines(const Key& key) {
   return revealed(crt.combine(residue_p, residue_q)) == c;
 }
 
+bool unpads_premaster_secrets() {
+  constexpr std::size_t kSecretBytes = 48;
+  SecretBytes block(64, 3);  // ends in a secret of version 3.3
+  block[0] = block[block.size() - kSecretBytes - 1] = 0;
+  const auto accepted = [&](std::uint8_t block_type) {
+    SecretBytes secret_block = block;
+    secret_block[1] = block_type;
+    mark_secret(secret_block);
+    return revealed(unpad_premaster(secret_block, 0x0303, 0x0301)) == SecretBytes(kSecretBytes, 3);
+  };
+  return accepted(2) && !accepted(1);
+}
+
 }  // namespace
 
 // The linker's --wrap sends the library's calls here.
@@ -111,10 +125,10 @@ int main(int argc, char** argv) {
   mark_secret(key.material()->d_digest);
   Accelerator accelerator({"", "", 1}, std::make_shared<SecretDevice>());
   using Padding = EncryptionScheme::Padding;
-  const bool right =
-      decrypts(accelerator, key, Padding::Pkcs1, RSA_PKCS1_PADDING) &&
-      (plant_leak || (decrypts(accelerator, key, Padding::Oaep, RSA_PKCS1_OAEP_PADDING) &&
-                      decrypts(accelerator, key, Padding::None, RSA_NO_PADDING) && splits_and_combines(key)));
+  const bool right = decrypts(accelerator, key, Padding::Pkcs1, RSA_PKCS1_PADDING) &&
+                     (plant_leak || (decrypts(accelerator, key, Padding::Oaep, RSA_PKCS1_OAEP_PADDING) &&
+                                     decrypts(accelerator, key, Padding::None, RSA_NO_PADDING) &&
+                                     splits_and_combines(key) && unpads_premaster_secrets()));
   std::puts(right ? "results are right" : "results are WRONG");
   return right ? 0 : 1;
 }
