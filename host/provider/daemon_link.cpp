@@ -1,5 +1,5 @@
-// Each request in flight has a connection to itself. Then no thread has to hand out replies, and closing the
-// connection cancels the request. Between requests, connections wait in a pool.
+// Each request in flight has a connection to itself. Then no thread has to hand out replies, and after a
+// timeout the connection is simply closed. Between requests, connections wait in a pool.
 #include "provider/daemon_link.hpp"
 
 #include <pthread.h>
@@ -118,7 +118,8 @@ DaemonLink::Attempt DaemonLink::attempt(const SecretBytes& frame, std::uint32_t 
     const int error = connect_to_daemon(socket);
     if (error == EAGAIN) return {std::nullopt, "it is busy: too many connections are waiting"};
     if (error != 0) {
-      if ((error != ENOENT && error != ECONNREFUSED) || note_absence())
+      // Even EACCES may pass: a new socket exists for a moment before it has its group.
+      if (note_absence())
         throw std::system_error(error, std::generic_category(), "cannot connect to the daemon at " + path_);
       return {std::nullopt, "cannot connect: " + std::generic_category().message(error)};
     }

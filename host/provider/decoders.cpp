@@ -47,6 +47,7 @@ int decode_pem(Provider* provider, OSSL_CORE_BIO* input, int /*selection*/, OSSL
                void* argument, OSSL_PASSPHRASE_CALLBACK* /*ask*/, void* /*ask_argument*/) {
   const PemBlock block(own(BIO_new_from_core_bio(provider->library.get(), input), BIO_free_all).get());
   if (block.label == nullptr || std::strcmp(block.label, kReferenceLabel) != 0) return 1;
+  if (!provider->daemon) throw std::invalid_argument(provider->bad_setting);
   const auto size = static_cast<std::size_t>(block.size);
   if (!parse_reference(block.der, size))
     throw std::invalid_argument("the key reference is damaged; write it again with `modmill provider`");
@@ -66,6 +67,7 @@ int decode_der(Provider* provider, OSSL_CORE_BIO* input, int /*selection*/, OSSL
   BIO_read_ex(source.get(), der.data(), der.size(), &size);
   const std::optional<Reference> reference = parse_reference(der.data(), size);
   if (!reference) return 1;
+  if (!provider->daemon) throw std::invalid_argument(provider->bad_setting);
 
   const auto builder = own(OSSL_PARAM_BLD_new(), OSSL_PARAM_BLD_free);
   openssl::require(

@@ -68,7 +68,7 @@ std::size_t Operation::offload(protocol::Request request, const std::uint8_t* in
   if (input_size > modulus_bytes()) throw std::invalid_argument("the input is longer than the modulus");
   request.key = key.fingerprint;
   request.data.assign(input, input + input_size);
-  const SecretBytes result = key.provider->daemon.ask(std::move(request));
+  const SecretBytes result = key.provider->daemon->ask(std::move(request));
   if (result.size() > capacity) throw std::runtime_error("the daemon's reply is too long");
   std::copy(result.begin(), result.end(), output);
   return result.size();

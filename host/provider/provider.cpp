@@ -79,6 +79,14 @@ std::chrono::milliseconds parse_timeout(std::string_view text) {
   return std::chrono::milliseconds(count);
 }
 
+std::unique_ptr<DaemonLink> make_link(const char* socket, const char* timeout_ms) {
+  if (socket == nullptr) throw std::invalid_argument("the provider's section needs `socket = PATH`");
+  check_socket_path(socket);
+  return std::make_unique<DaemonLink>(socket, timeout_ms != nullptr
+                                                  ? parse_timeout(timeout_ms)
+                                                  : std::chrono::milliseconds(kDefaultTimeoutMs));
+}
+
 int initialise(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_DISPATCH** functions,
                void** context) {
   static const OSSL_DISPATCH table[] = {
@@ -86,14 +94,14 @@ int initialise(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const 
       entry<OSSL_FUNC_provider_gettable_params_fn, gettable_params>(OSSL_FUNC_PROVIDER_GETTABLE_PARAMS),
       entry<OSSL_FUNC_provider_get_params_fn, get_params>(OSSL_FUNC_PROVIDER_GET_PARAMS),
       entry<OSSL_FUNC_provider_teardown_fn, teardown>(OSSL_FUNC_PROVIDER_TEARDOWN), kEndOfTable};
-  const char* socket = setting(handle, core, "socket");
-  if (socket == nullptr) throw std::invalid_argument("its section of openssl.cnf needs `socket = PATH`");
-  check_socket_path(socket);
-  const char* timeout_ms = setting(handle, core, "timeout_ms");
-  const auto timeout =
-      timeout_ms != nullptr ? parse_timeout(timeout_ms) : std::chrono::milliseconds(kDefaultTimeoutMs);
-  *context = new Provider{openssl::own(OSSL_LIB_CTX_new_child(handle, core), OSSL_LIB_CTX_free),
-                          DaemonLink(socket, timeout)};
+  auto provider = std::make_unique<Provider>(
+      Provider{openssl::own(OSSL_LIB_CTX_new_child(handle, core), OSSL_LIB_CTX_free)});
+  try {
+    provider->daemon = make_link(setting(handle, core, "socket"), setting(handle, core, "timeout_ms"));
+  } catch (const std::invalid_argument& error) {
+    provider->bad_setting = std::string("in openssl.cnf, ") + error.what();
+  }
+  *context = provider.release();
   *functions = table;
   return 1;
 }

@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <memory>
+#include <string>
 
 #include "provider/daemon_link.hpp"
 #include "secret/openssl.hpp"
@@ -16,7 +17,10 @@ constexpr const char* kOtherProviders = "provider!=modmill";
 
 struct Provider {
   openssl::Owned<OSSL_LIB_CTX> library;  // sees the application's other providers
-  DaemonLink daemon;
+  std::unique_ptr<DaemonLink> daemon = {};
+  // Why there is no daemon. Loading a reference reports it, because OpenSSL 3.0 discards the errors of a
+  // provider that fails to start.
+  std::string bad_setting = {};
 };
 
 // A key as the server holds it.

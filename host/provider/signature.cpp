@@ -2,6 +2,7 @@
 #include <openssl/core_names.h>
 #include <openssl/params.h>
 #include <openssl/rsa.h>
+#include <strings.h>
 
 #include <algorithm>
 
@@ -41,7 +42,8 @@ protocol::Request signing_request(const Operation& operation, std::size_t input_
     request.salt_bytes = salt_bytes(operation, input_size);
   } else if (padding == RSA_PKCS1_PADDING) {
     // TLS 1.0 and 1.1 sign two hashes side by side, without a DigestInfo.
-    const bool bare = digest.empty() || (digest == OSSL_DIGEST_NAME_MD5_SHA1 && input_size == kMd5Sha1Bytes);
+    const bool bare = digest.empty() || (strcasecmp(digest.c_str(), OSSL_DIGEST_NAME_MD5_SHA1) == 0 &&
+                                         input_size == kMd5Sha1Bytes);
     request.command = bare ? Command::SignPkcs1Block : Command::SignPkcs1;
     if (!bare) request.hash = operation.hash(OSSL_SIGNATURE_PARAM_DIGEST);
   } else if (padding == RSA_NO_PADDING) {
