@@ -36,7 +36,9 @@ void Connection::read() {
     reader_.feed(bytes.data(), static_cast<std::size_t>(size));
     take_frames();
   } else if (size == 0 || !would_block()) {
-    input_ended_ = true;  // it may have closed only its sending half; if it has gone, a write will tell
+    input_ended_ = true;
+    // It may have closed only its sending half. An empty write tells, and spares computing for the dead.
+    broken_ |= send(socket_.get(), "", 0, MSG_NOSIGNAL) < 0;
     request_flush();
   }
 }
