@@ -98,6 +98,10 @@ struct Session {
       line +=
           fmt::format("; {} cycles on one core, {} each", counts.cycles, counts.cycles / counts.operations);
     }
+    if (counts.multi_buffer != 0) {
+      line += fmt::format("; {} {} crypto_mb", counts.multi_buffer,
+                          accelerator.device() == "cpu" ? "by" : "checked by");
+    }
     if (counts.kernel_faults + counts.check_failures != 0) {
       line +=
           fmt::format("; faults: {} caught by the kernel, {} by the host's check, {} retries, {} withheld",

@@ -61,6 +61,7 @@ Json report(const Metrics& metrics, const Gauges& gauges) {
     all["latency_seconds"][name] = if_any(latency, seconds(latency.quantile(fraction)));
   }
   all["latency_seconds"]["max"] = if_any(latency, seconds(latency.largest()));
+  all["multi_buffer"] = metrics.engine.multi_buffer;
   all["faults"] = {{"kernel_faults", metrics.engine.kernel_faults},
                    {"check_failures", metrics.engine.check_failures},
                    {"retries", metrics.engine.retries},
@@ -161,6 +162,8 @@ std::string to_prometheus(const Metrics& metrics, const Gauges& gauges) {
   }
   out.sample(seconds(metrics.latency_microseconds.sum()), "", "_sum");
   out.sample(metrics.latency_microseconds.count(), "", "_count");
+  out.single("multi_buffer_total", "counter", "Attempts that crypto_mb computed or checked.",
+             all["multi_buffer"]);
   out.counters("faults_total", "Faults, and what became of them.", "kind", all["faults"]);
   out.counters("fallbacks_total", "Requests given to cpu in place of the device.", "cause",
                all["fallback_causes"]);

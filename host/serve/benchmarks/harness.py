@@ -166,7 +166,7 @@ class Daemon:
 
 @contextmanager
 def running(program: Sequence[object], *arguments: object) -> Iterator[Daemon]:
-    """`program serve`, which must end cleanly. The socket has a folder of its own, as its path must be short."""
+    """`program serve`, which must end cleanly. The socket has its own folder, for a short path."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "socket")
         with path.with_name("log").open("w") as log:

@@ -1,4 +1,4 @@
-"""Steady clients check every reply, while other clients are killed in mid-flight and the keys are reloaded."""
+"""Steady clients check every reply, while others are killed in mid-flight and the keys are reloaded."""
 
 from __future__ import annotations
 

@@ -17,11 +17,11 @@ from harness import Key, running
 DEADLINE_MS = 0.2
 CLIENTS, DEPTH = 64, 16
 METHOD = (
-    "RSA-2048 OAEP decryption on cpu. Each round times direct batch calls, then the daemon with as many threads, "
-    f"whose {CLIENTS} clients run on the same processors and check every reply; figures are medians of rounds. "
-    "In a soak, 8 pipelining clients check every reply while others are killed in mid-flight and the keys are "
-    "reloaded. On cpu it mixes five commands and four keys of 2048 and 3072 bits. The virtual card runs a small "
-    "build with two 150-bit keys, and three of its four units fail."
+    "RSA-2048 OAEP decryption on cpu. Each round times direct batch calls, then the daemon with as many "
+    "threads, whose clients run on the same processors and check every reply; figures are medians of rounds. "
+    "In a soak, 8 pipelining clients check every reply while others are killed in mid-flight and the keys "
+    "are reloaded. On cpu it mixes five commands and four keys of 2048 and 3072 bits. The virtual card runs "
+    "a small build with two 150-bit keys, and three of its four units fail."
 )
 
 

@@ -18,7 +18,8 @@ add_test(NAME host.serve.fuzz COMMAND protocol_fuzzer 1 50000)
 # come first, so the linker takes them in place of the libraries' copies.
 list(TRANSFORM daemon_sources PREPEND ../)
 list(REMOVE_ITEM daemon_sources ../listener.cpp ../metrics.cpp)
-file(GLOB shared_sources CONFIGURE_DEPENDS ../../accelerator/*_backend.cpp ../../multi_buffer/*.cpp ../../rsa/blinding.cpp)
+file(GLOB shared_sources CONFIGURE_DEPENDS ../../accelerator/*_backend.cpp ../../accelerator/guarded_run.cpp
+                                         ../../multi_buffer/multi_buffer.cpp ../../rsa/blinding.cpp)
 get_target_property(program_libraries modmill LINK_LIBRARIES)
 add_executable(modmill_tsan EXCLUDE_FROM_ALL ${daemon_sources} ${shared_sources} $<TARGET_OBJECTS:modmill>)
 add_dependencies(modmill_tsan modmill)
