@@ -48,7 +48,7 @@ sanitize: .venv/test.installed
 lint: configure-tests .venv/lint.installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
-	"$(BIN)/mypy" --strict python/modmill python/benchmarks host/benchmarks cmake
+	"$(BIN)/mypy" --strict python/modmill python/benchmarks host/benchmarks $(wildcard host/*/benchmarks) cmake
 	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_SOURCES)
 	"$(BIN)/python" cmake/tidy_database.py build >build/tidy-sources
 	xargs -d '\n' -n 1 -P $(JOBS) "$(BIN)/clang-tidy" --quiet -p build/tidy <build/tidy-sources

@@ -120,7 +120,7 @@ def test_install(tmp_path, key_file, encrypt):
     url = commit_working_tree(tmp_path / "modmill.git")
     from_git = Environment(tmp_path / "from-git")
     subset = "--config-settings=cmake.define.MODMILL_KERNELS=batch"
-    from_git.install("--cache-dir", tmp_path / "pip", subset, f"modmill @ {url}")
+    from_git.install("--cache-dir", tmp_path / "pip", subset, url)
     shutil.rmtree(tmp_path / "modmill.git")
     check_commands_and_batch(from_git, key_file, encrypt(messages), messages)
     shutil.rmtree(from_git.folder)
