@@ -29,15 +29,16 @@ METHOD = (
 class Case:
     server: str  # "HAProxy", "HAProxy async" or "nginx"
     device: str | None  # None: an ordinary key, and no daemon
-    deadline_ms: float | None = None  # None: the daemon's default
+    options: str = ""  # of the daemon
+    stretch: int = 1  # a slow device needs longer to get past the clients' first round
 
 
 CASES = [
     Case("HAProxy", None),
     Case("HAProxy", "cpu"),
     Case("HAProxy async", "cpu"),
-    Case("HAProxy async", "cpu", 10),
-    Case("HAProxy async", "sim"),
+    Case("HAProxy async", "cpu", "--batch 16 --deadline-ms 20"),
+    Case("HAProxy async", "sim", stretch=3),
     Case("nginx", None),
     Case("nginx", "cpu"),
 ]
@@ -71,8 +72,8 @@ def browse(site: Deployment, port: int, seconds: float) -> int:
 
 def measure(site: Deployment, case: Case, seconds: float) -> dict[str, Any]:
     with ExitStack() as running:
-        deadline = () if case.deadline_ms is None else ("--deadline-ms", case.deadline_ms)
-        daemon = running.enter_context(site.daemon(*deadline, device=case.device)) if case.device else None
+        options = case.options.split()
+        daemon = running.enter_context(site.daemon(*options, device=case.device)) if case.device else None
         key = None if daemon else site.private_key
         changes = {"global\n": "global\n    nbthread 1\n"}
         if case.server == "HAProxy":
@@ -84,7 +85,7 @@ def measure(site: Deployment, case: Case, seconds: float) -> dict[str, Any]:
         programs = [server, daemon] if daemon else [server]
         before = [processor_seconds(program) for program in programs]
         start = time.monotonic()
-        handshakes = browse(site, server.port, seconds)
+        handshakes = browse(site, server.port, seconds * case.stretch)
         elapsed = time.monotonic() - start
         costs = [
             round(1000 * (processor_seconds(program) - earlier) / handshakes, 3)
@@ -93,10 +94,9 @@ def measure(site: Deployment, case: Case, seconds: float) -> dict[str, Any]:
         batches = site.statistics()["batches"] if daemon else {}
     if batches and batches["jobs"] != handshakes:
         raise RuntimeError(f"{handshakes} handshakes, but the daemon made {batches['jobs']} signatures")
-    device = case.device or "none: an ordinary key"
     return {
         "server": case.server,
-        "device": device if case.deadline_ms is None else f"{device}, deadline {case.deadline_ms} ms",
+        "device": f"{case.device} {case.options}".strip() if case.device else "none: an ordinary key",
         "handshakes a second": round(handshakes / elapsed),
         "mean batch": round(batches["mean"], 1) if batches else None,
         "largest batch": batches.get("largest"),
@@ -113,7 +113,7 @@ def report(modmill: str, seconds: float) -> dict[str, Any]:
             site.set_timeout(60_000)  # a simulated kernel is slow
             rows = []
             for case in CASES:
-                print(case, file=sys.stderr)
+                print(f"{case.server}, device {case.device} {case.options}", file=sys.stderr)
                 rows.append(measure(site, case, seconds))
     figures = [
         {
@@ -126,7 +126,7 @@ def report(modmill: str, seconds: float) -> dict[str, Any]:
         if row["server"] == "HAProxy async"
     ]
     return {
-        "method": f"{METHOD} Each row ran for {seconds:g} s.",
+        "method": f"{METHOD} Each row ran for {seconds:g} s, and sim for longer.",
         "figures": figures,
         "tables": [{"title": "Handshakes", "rows": rows}],
     }
