@@ -45,7 +45,7 @@ void Connection::read() {
 
 void Connection::take_frames() {
   for (paused_ = false; !input_ended_;) {
-    paused_ = unsent_.size() >= kPauseAtBytes;
+    paused_ |= unsent_.size() >= kPauseAtBytes;
     if (paused_) return request_flush();
     std::optional<protocol::Frame> frame;
     try {
@@ -58,6 +58,8 @@ void Connection::take_frames() {
     if (!frame) return;
     last_frame_ = Clock::now();
     handlers_->on_frame(*this, *frame);
+    // A report is made on this thread, and costs as much as hundreds of requests: one in a turn.
+    paused_ = !protocol::uses_key(static_cast<protocol::Command>(frame->code));
   }
 }
 

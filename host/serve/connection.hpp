@@ -49,7 +49,7 @@ class Connection {
   Clock::time_point last_frame_ = Clock::now();
   std::string offence_;
   bool input_ended_ = false;
-  bool paused_ = false;  // until the client reads its replies
+  bool paused_ = false;  // until the socket can take more replies
   bool broken_ = false;
   bool flush_requested_ = false;
   Event readable_, writable_;

@@ -16,6 +16,7 @@ def launcher(program):
 def on_card(serve, launcher, tiny_keys):
     def start(fault, *options, keys=tiny_keys):
         card = [launcher, soak.FAULTY_CARD[0], "--units=1", f"--fault={fault}", "--"]
+        card += ["env", "MODMILL_XRT_DEADLINE=3"]
         return serve(*options, keys=[key.path for key in keys], device="auto", launcher=card)
 
     return start
@@ -26,6 +27,16 @@ def test_a_soak_while_three_units_fail(program, launcher, tmp_path):
     assert (outcome.wrong, outcome.unanswered, outcome.unaccounted()) == (0, 0, 0)
     assert [unit["retired"] is not None for unit in outcome.stats["units"]] == [True, True, True, False]
     assert outcome.stats["faults"]["check_failures"] > 0 and outcome.stats["fallbacks"] == 0
+
+
+def test_one_run_of_the_default_card_mixes_two_rsa_2048_keys(serve, launcher, keys):
+    card = [launcher, "--units=2", "--fault=corrupt:1", "--"]
+    paths = [key.path for key in keys[:2]]
+    daemon = serve("--batch", 10, "--deadline-ms", 3_600_000, keys=paths, device="xrt", launcher=card)
+    requests, replies = zip(*soak.mixed_cases(keys[:2], 1), strict=True)
+    assert daemon.call(requests) == list(replies)
+    assert daemon.stats()["batches"]["count"] == 1
+    assert "modmill_kernel_1 is retired" in daemon.log()
 
 
 @pytest.mark.parametrize(
@@ -40,7 +51,7 @@ def test_without_fallback_a_failure_is_reported(on_card, tiny_keys, fault, words
     assert stats["faults"]["withheld"] + stats["faults"]["failed_batches"] == 1
 
 
-@pytest.mark.parametrize("fault", ["error:1", "corrupt:1", "load:1"])
+@pytest.mark.parametrize("fault", ["error:1", "corrupt:1", "hang:1", "load:1"])
 def test_with_fallback_cpu_answers(on_card, tiny_keys, fault):
     daemon = on_card(fault, "--fallback")
     for key in tiny_keys:
