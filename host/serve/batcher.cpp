@@ -20,17 +20,21 @@ Batcher::Batcher(const Engine& engine, Lane lane, const Settings& settings,
     : engine_(&engine),
       lane_(lane),
       chosen_full_size_(lane == kDevice ? settings.batch : 0),
+      // A worker beyond a card's slots would cut a batch that could only wait.
+      worker_count_(static_cast<std::size_t>(engine.card_slots != 0 ? engine.card_slots : engine.threads)),
       deliver_(std::move(deliver)),
       deadline_(std::chrono::duration_cast<Clock::duration>(
           std::chrono::duration<double, std::milli>(settings.deadline_ms))) {
-  // A worker beyond a card's slots would cut a batch that could only wait.
-  const int count = engine.card_slots != 0 ? engine.card_slots : engine.threads;
   const auto work = [this] {
     prctl(PR_SET_TIMERSLACK, 1000);  // nanoseconds; by default a deadline may be 50 us late
-    while (std::optional<Jobs> jobs = wait_for_batch()) deliver_(run(std::move(*jobs)));
+    std::size_t last_size = 0;
+    while (std::optional<Jobs> jobs = wait_for_batch(last_size)) {
+      last_size = jobs->size();
+      deliver_(run(std::move(*jobs)));
+    }
   };
   try {
-    for (int i = 0; i < count; ++i) workers_.emplace_back(work);
+    while (workers_.size() < worker_count_) workers_.emplace_back(work);
   } catch (...) {
     stop();
     throw;
@@ -53,7 +57,7 @@ std::size_t Batcher::full_size(const PreparedKey& key) const {
 }
 
 std::size_t Batcher::window(const PreparedKey& key) const {
-  return 2 * workers_.size() * largest_batch(full_size(key));
+  return 2 * worker_count_ * largest_batch(full_size(key));
 }
 
 void Batcher::submit(Jobs& jobs) {
@@ -86,16 +90,22 @@ Clock::time_point Batcher::due(const SizeQueue& queue) const {
   return queue.jobs.size() >= queue.full ? Clock::time_point::min() : queue.jobs.oldest_arrival() + deadline_;
 }
 
-// Whole multiples of a full batch, since a part costs the device as much. Idle workers are left their share.
+// Whole multiples of a full batch, since a fraction costs the device as much. No more than one worker's part
+// of all the work, or the others would come back to an empty queue and run scraps.
 Jobs Batcher::cut_batch(SizeQueue& queue) {
   queue.last_served = ++batches_cut_;
   const std::size_t waiting = queue.jobs.size();
-  const std::size_t share = (waiting / queue.full + idle_workers_) / (idle_workers_ + 1) * queue.full;
-  return queue.jobs.take(share == 0 ? waiting : std::min(share, largest_batch(queue.full)));
+  const std::size_t round = worker_count_ * queue.full;
+  const std::size_t part = (waiting + running_ + round - 1) / round * queue.full;
+  const std::size_t whole = waiting / queue.full * queue.full;
+  Jobs batch = queue.jobs.take(whole == 0 ? waiting : std::min({whole, part, largest_batch(queue.full)}));
+  running_ += batch.size();
+  return batch;
 }
 
-std::optional<Jobs> Batcher::wait_for_batch() {
+std::optional<Jobs> Batcher::wait_for_batch(std::size_t just_finished) {
   std::unique_lock lock(mutex_);
+  running_ -= just_finished;
   while (!stopping_) {
     const Clock::time_point now = Clock::now();
     Clock::time_point next_due = Clock::time_point::max();
@@ -112,13 +122,11 @@ std::optional<Jobs> Batcher::wait_for_batch() {
       if (batch.size() < waiting) work_.notify_one();  // to run the rest, or to watch its deadline
       return batch;
     }
-    ++idle_workers_;
     if (waiting == 0) {
       work_.wait(lock);
     } else {
       work_.wait_until(lock, next_due);
     }
-    --idle_workers_;
   }
   return std::nullopt;
 }

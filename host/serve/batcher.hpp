@@ -53,13 +53,14 @@ class Batcher {
   [[nodiscard]] std::size_t full_size(const PreparedKey& key) const;
   [[nodiscard]] Clock::time_point due(const SizeQueue& queue) const;
   Jobs cut_batch(SizeQueue& queue);
-  std::optional<Jobs> wait_for_batch();
+  std::optional<Jobs> wait_for_batch(std::size_t just_finished);
   [[nodiscard]] FinishedBatch run(Jobs jobs) const;
   void stop();
 
   const Engine* engine_;
   Lane lane_;
   std::size_t chosen_full_size_;
+  std::size_t worker_count_;
   std::function<void(FinishedBatch)> deliver_;
 
   std::mutex mutex_;  // guards all that follows, but the threads
@@ -67,7 +68,7 @@ class Batcher {
   Clock::duration deadline_;
   std::map<int, SizeQueue> queues_;  // by size class
   std::uint64_t batches_cut_ = 0;
-  std::size_t idle_workers_ = 0;
+  std::size_t running_ = 0;  // jobs
   bool stopping_ = false;
 
   std::vector<std::thread> workers_;

@@ -54,7 +54,7 @@ Dispatcher::Dispatcher(EventLoop& loop, const Settings& settings, Connections& c
                             [this](FinishedBatch batch) { finished_.post(std::move(batch)); });
   }
   const Gauges now = gauges();
-  log("device " + now.device + (now.device == "cpu" ? "" : ", kernel " + now.kernel) +
+  log("device " + now.device + (now.kernel.empty() ? "" : ", kernel " + now.kernel) +
       (now.device == "sim" || now.device == "rtl" ? "; a simulation is no place for production keys" : ""));
   watch_units();
   log_keys();
@@ -258,7 +258,7 @@ protocol::Description Dispatcher::description() const {
 Gauges Dispatcher::gauges() const {
   const Engine& engine = *engines_[engines_[kDevice] ? kDevice : kFallback];
   return {engine.device,
-          engine.kernel,
+          engine.hardware ? engine.kernel : "",
           keys_.by_name().size(),
           connections_->size(),
           in_flight_[kDevice] + in_flight_[kFallback],

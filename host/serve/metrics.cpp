@@ -44,7 +44,7 @@ Json report(const Metrics& metrics, const Gauges& gauges) {
   };
   Json all;
   all["device"] = gauges.device;
-  all["kernel"] = gauges.device == "cpu" ? Json() : Json(gauges.kernel);
+  all["kernel"] = gauges.kernel.empty() ? Json() : Json(gauges.kernel);
   all["uptime_seconds"] = std::chrono::duration<double>(Clock::now() - metrics.started).count();
   all["keys"] = gauges.keys;
   all["requests"] = metrics.requests;
@@ -144,8 +144,8 @@ std::string to_prometheus(const Metrics& metrics, const Gauges& gauges) {
   Json all = report(metrics, gauges);
   Exposition out;
   out.family("device_info", "gauge", "The device and its kernel.");
-  out.sample(1, Exposition::label("device", gauges.device) + "," +
-                    Exposition::label("kernel", all["kernel"].is_null() ? "" : gauges.kernel));
+  out.sample(1,
+             Exposition::label("device", gauges.device) + "," + Exposition::label("kernel", gauges.kernel));
   out.single("uptime_seconds", "gauge", "Time since the daemon started.", all["uptime_seconds"]);
   out.single("keys", "gauge", "Keys held.", all["keys"]);
   out.single("requests_total", "counter", "Requests read.", all["requests"]);

@@ -36,7 +36,7 @@ struct Metrics {
 
 // The daemon's state at the moment of asking.
 struct Gauges {
-  std::string device, kernel;
+  std::string device, kernel;  // no kernel on `cpu`
   std::size_t keys = 0, connections = 0, in_flight = 0;
   std::vector<UnitReport> units;
 };

@@ -5,7 +5,7 @@
 
 bench: bench-daemon
 bench-daemon: daemon-load-program
-	"$(BIN)/python" host/serve/benchmarks/targets.py "$(BIN)/modmill" build/daemon_load $(value OPTIONS)
+	"$(BIN)/python" host/serve/benchmarks/daemon_targets.py "$(BIN)/modmill" build/daemon_load $(value OPTIONS)
 
 daemon-load-program: program .venv/test.installed
 	$(BUILD) build -j $(JOBS) --target daemon_load

@@ -57,6 +57,14 @@ def test_batches_grow_while_the_workers_are_busy(serve, key):
     assert 8 < daemon.stats()["batches"]["largest"] <= 64
 
 
+def test_a_burst_is_shared_among_the_workers(serve, tiny_keys):
+    key = tiny_keys[0]
+    daemon = serve(*HOLD, "--batch", 4, "--threads", 4, keys=[key.path])
+    requests, replies = raw_cases(key, 64)
+    assert daemon.call(requests) == replies
+    assert daemon.stats()["batches"]["largest"] == 16
+
+
 def test_a_flood_does_not_stand_before_another_client(serve, key):
     daemon = serve(*HOLD, "--batch", 100, "--threads", 1)
     requests, replies = raw_cases(key, 99)
