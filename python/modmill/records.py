@@ -110,6 +110,7 @@ def _with_cycles(record: Report) -> Report:
 
 def _refreshed(record: Report, say: Callable[[str], None]) -> Report:
     build, unit = build_of(record), str(record.unit)
+    stamp = {"source_digest": source_digest(build.kernel)}  # first, so that an edit made meanwhile shows
     record_name = f"{build.spec} ({unit})"
     if _logic_changed(record):
         say(f"synthesizing {record_name}")
@@ -120,7 +121,6 @@ def _refreshed(record: Report, say: Callable[[str], None]) -> Report:
     if _cycles_changed(record):
         say(f"counting the cycles of {record_name}")
         record = _with_cycles(record)
-    stamp = {"source_digest": source_digest(build.kernel)}
     return replace(record, spec=build.spec, details=record.details | stamp)
 
 

@@ -8,6 +8,7 @@ import io
 import json
 import math
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -43,7 +44,7 @@ class Comparison:
     rows: list[Row]
     boards: list[Board]
     key_bits: int | None = None  # None for every size
-    scaling: list[Row] = field(default_factory=list)  # each kernel's headline build at each key size
+    scaling: list[Row] = field(default_factory=list)  # each kernel, and each swept build, at each key size
     errors: list[str] = field(default_factory=list)  # inputs that gave no row
     notes: list[str] = field(default_factory=list)
 
@@ -214,11 +215,16 @@ def compare(
                 " and compare the sweep.json"
             )
     shown = dict.fromkeys(str(row.kernel) for row in comparison.rows)
-    comparison.scaling = [row for kernel in shown for row in key_size_rows(kernel, chosen)]
+    comparison.scaling = [
+        replace(row, name=kernel) for kernel in shown for row in key_size_rows(kernel, chosen)
+    ]
     for item in items:
         if item not in specs:
             report = item if isinstance(item, Report) else Path(item)
             _add_reports(comparison, report, bits if reports_decrypt else None)
+    own = [row for row in comparison.rows if row.kind == "report" and row.key_bits and row.cycles_per_op]
+    sizes = Counter(name for name, _ in {(row.name, row.key_bits) for row in own})
+    comparison.scaling += [row for row in own if sizes[row.name] > 1]
     if recorded:
         comparison.rows += [
             row for row in published() if bits in (None, row.key_bits) and row.kernel in (None, *shown)

@@ -65,7 +65,7 @@ def render(comparison: Comparison) -> str:
         sections.append(_section("Cycles against area", caption, figures))
     sections += map(_table, tables.of(comparison))
     if comparison.scaling:
-        caption = "One core of each kernel, by C simulation: in steady state, and for a lone decryption."
+        caption = "One core of each design, by C simulation: in steady state, and for a lone decryption."
         figures = [_scaling(comparison, name) for name in ("cycles_per_op", "latency_cycles")]
         sections.append(_section("Scaling by key size", caption, figures))
     warnings = (*tables.violations(comparison), *comparison.errors, *comparison.notes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _GREY = "#6b7280"
 _MARKERS = {"kernel": "o", "report": "D", "paper": "s", "peer": "^"}
-_LABEL_OFFSETS = ((6, 4), (6, -10), (-13, 4), (-13, -10))
+_NEAR = 0.05  # of the axes: markers so close share a label
 
 
 def colour(row: Row) -> str:
@@ -50,6 +51,18 @@ def _tidy(axes: Axes, x_label: str, y_label: str) -> None:
             axis.set_minor_formatter(NullFormatter())
 
 
+def _label(axes: Axes, points: dict[int, tuple[float, float]]) -> None:
+    axes.autoscale_view()
+    on_axes = (axes.transScale + axes.transLimits).transform
+    clusters: dict[tuple[float, float], list[int]] = {}
+    for number, point in sorted(points.items(), key=lambda item: item[1], reverse=True):
+        near = (anchor for anchor in clusters if math.dist(on_axes(anchor), on_axes(point)) < _NEAR)
+        clusters.setdefault(next(near, point), []).append(number)
+    for anchor, numbers in clusters.items():
+        text = ", ".join(map(str, sorted(numbers)))
+        axes.annotate(text, anchor, (6, 0), textcoords="offset points", fontsize=8, va="center")
+
+
 def pareto(axes: Axes, comparison: Comparison, resource: str = "dsp") -> None:
     """Cycles against one resource, with the front for each key size. Labels are the tables' row numbers."""
     plotted = [
@@ -57,11 +70,9 @@ def pareto(axes: Axes, comparison: Comparison, resource: str = "dsp") -> None:
         for number, row in enumerate(comparison.rows, 1)
         if row.key_bits and row.cycles_per_op and getattr(row, resource)
     ]
-    for place, (number, row, point) in enumerate(sorted(plotted, key=lambda entry: entry[2])):
-        fill = colour(row) if row.kind in ("kernel", "report") else "white"
+    for number, row, point in plotted:
+        fill = colour(row) if row.kind in ("kernel", "report") else "none"
         axes.plot(*point, _MARKERS[row.kind], color=colour(row), markerfacecolor=fill, gid=f"row-{number}")
-        offset = _LABEL_OFFSETS[place % len(_LABEL_OFFSETS)]
-        axes.annotate(str(number), point, offset, textcoords="offset points", fontsize=8, color=colour(row))
     for bits in {row.key_bits for _, row, _ in plotted}:
         front = frontier([point for _, row, point in plotted if row.key_bits == bits])
         axes.step(*zip(*front, strict=True), where="post", color=_GREY, linewidth=1, linestyle=":", zorder=1)
@@ -72,24 +83,30 @@ def pareto(axes: Axes, comparison: Comparison, resource: str = "dsp") -> None:
         axes.plot([], [], _MARKERS[kind], color=_GREY, markerfacecolor=fill, label=kind)
     if plotted:
         axes.set(xscale="log", yscale="log")
-        axes.margins(0.08)
+        axes.margins(0.1)
+        _label(axes, {number: point for number, _, point in plotted})
         axes.legend(fontsize=8, frameon=False, ncols=5, loc="lower left", bbox_to_anchor=(0, 1))
     _tidy(axes, f"{resource.upper()}s in one core", "cycles a decryption")
 
 
 def scaling(axes: Axes, rows: Sequence[Row], figure: str = "cycles_per_op") -> None:
-    """A line for each kernel, of `cycles_per_op` or `latency_cycles`."""
-    for kernel in dict.fromkeys(row.kernel for row in rows):
-        own = [row for row in rows if row.kernel == kernel]
-        sizes, values = [int(row.key_bits or 0) for row in own], [getattr(row, figure) for row in own]
-        axes.plot(sizes, values, "o-", color=colour(own[0]), markersize=4, label=kernel)
+    """A line for each name, of `cycles_per_op` or `latency_cycles`. Recorded builds keep their colours."""
+    for name, kind in dict.fromkeys((row.name, row.kind) for row in rows):
+        own = [row for row in rows if (row.name, row.kind) == (name, kind)]
+        sizes, values = zip(
+            *sorted((row.key_bits, getattr(row, figure) or math.nan) for row in own), strict=True
+        )
+        shade, line = (colour(own[0]), "o-") if kind == "kernel" else (None, "D--")
+        axes.plot(sizes, values, line, color=shade, markersize=4, label=name)
     axes.set(xscale="log", yscale="log")
     _tidy(axes, "RSA key, bits", "cycles a decryption" + (", alone" if figure == "latency_cycles" else ""))
-    sizes = sorted({row.key_bits for row in rows if row.key_bits})
-    axes.set_xticks(sizes, map(str, sizes))
+    ticks = sorted({row.key_bits for row in rows if row.key_bits})
+    axes.set_xticks(ticks, map(str, ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_locator(LogLocator())
-    axes.legend(fontsize=8, frameon=False, ncols=6, loc="lower left", bbox_to_anchor=(0, 1), columnspacing=1)
+    legend = axes.legend(fontsize=8, frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
+    for text in legend.get_texts():
+        text.set_parse_math(False)
 
 
 def rates(axes: Axes, rows: Sequence[Row], board: str) -> None:

@@ -40,6 +40,7 @@ class Row:
     cycles_per_op: float | None = None  # in steady state
     latency_cycles: int | None = None  # of a lone operation
     system_ops_per_second: float | None = None  # measured on a whole card or processor
+    variable_time: bool | None = None  # whether timing or activity may show the exponent
     violations: tuple[str, ...] = ()
     boards: dict[str, Projection] = field(default_factory=dict)
 
@@ -68,11 +69,8 @@ class Row:
 
 
 def short_name(spec: str, profile: str, operand_bits: int | None) -> str:
-    """The SPEC less what goes without saying. One that the catalogue no longer takes stays as it is."""
-    try:
-        build = catalogue.resolve(spec)
-    except catalogue.SpecError:
-        return spec
+    """The SPEC less what goes without saying."""
+    build = catalogue.resolve(spec)
     usual = catalogue.resolve(build.kernel, profile=profile)
     telling = [
         f"{name}={value}"
@@ -97,6 +95,7 @@ def _sourced(report: Report) -> str:
 def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
     """A build of ours: from a record, `synth --json` or a sweep."""
     spec, details = str(report.spec), report.details
+    build = catalogue.resolve(spec)
     by_vitis = report.unit == "kernel"
     counted = details.get("board") or report.to_json() | details
     operand_bits, cycles = details.get("operand_bits"), counted["cycles_per_op"]
@@ -107,7 +106,7 @@ def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
     if by_vitis:
         name += f" on {report.part}"
         clock_mhz = 1000 / max(report.clock_ns or 0, report.target_clock_ns or 1000 / CLOCK_MHZ)
-        cycles = cycles and cycles / int(catalogue.resolve(spec)["cores"])
+        cycles = cycles and cycles / int(build["cores"])
     elif report.unit != "core":
         name += f" ({report.unit})"
     if cycles:
@@ -116,9 +115,10 @@ def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
     row = Row(
         name,
         kind,
-        source,
+        source + "; in variable time, which may show the exponent" * build.variable_time,
         key_bits=operand_bits and 2 * operand_bits,
-        kernel=spec.partition(":")[0],
+        kernel=build.kernel,
+        variable_time=build.variable_time,
         spec=spec,
         cell_delay_ns=None if by_vitis else report.clock_ns,
         clock_mhz=clock_mhz,

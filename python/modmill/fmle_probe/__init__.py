@@ -95,7 +95,7 @@ class Probe:
         return Trace(result, busy, [names[started] for _, started, _ in clocks])
 
     def _ask(self, *arguments: object, text: str = "") -> list[list[int]]:
-        command = [self._program, *map(str, arguments)]
+        command = [str(word) for word in (self._program, *arguments)]
         printed = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
         return [[int(field) for field in line.split()] for line in printed.splitlines()]
 

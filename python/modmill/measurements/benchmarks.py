@@ -2,7 +2,7 @@
 
 method    a sentence or two
 figures   a list of {name, value, unit}, each with at_least or at_most if it has a target
-tables    a list of {title, rows}, whose rows are objects with the same keys
+tables    a list of {title, rows}, whose rows are objects with the same keys; null leaves a cell empty
 """
 
 from __future__ import annotations
@@ -24,11 +24,12 @@ from modmill.open_flow import tools
 from modmill.open_flow.measure import write_whole
 
 RESULTS = catalogue.ROOT / "docs" / "measurements.json"
+# Each script takes the path of `modmill` first. python/explore.mk builds what else they need.
 _SCRIPTS = {
-    "host": "host/benchmarks/targets.py",
-    "python": "python/benchmarks/overhead.py",
-    "daemon": "host/serve/benchmark.py",
-    "provider": "host/provider/benchmark.py",
+    "host": ["host/benchmarks/targets.py"],
+    "python": ["python/benchmarks/overhead.py"],
+    "daemon": ["host/serve/benchmarks/targets.py", "build/daemon_load"],
+    "provider": ["host/provider/benchmark.py"],
 }
 PARTS = ("simulators", *_SCRIPTS)
 _ROUNDS = 3
@@ -64,7 +65,8 @@ def _simulators() -> dict[str, Any]:
 def run(part: str) -> dict[str, Any]:
     if part == "simulators":
         return _simulators()
-    command = [sys.executable, _SCRIPTS[part], simulation.program(), "--json"]
+    script, *arguments = _SCRIPTS[part]
+    command = [sys.executable, script, simulation.program(), *arguments, "--json"]
     return dict(json.loads(tools.run(command, catalogue.ROOT)))
 
 
@@ -116,6 +118,6 @@ def section(part: str) -> str:
         parts.append(as_markdown(Table("", ["figure", "measured", "unit", "target", ""], figures)))
     for table in result.get("tables", ()):
         headings = list(dict.fromkeys(heading for row in table["rows"] for heading in row))
-        rows = [[row.get(heading, "") for heading in headings] for row in table["rows"]]
+        rows = [["" if row.get(name) is None else row[name] for name in headings] for row in table["rows"]]
         parts.append(f"{escaped(shown(table['title']))}:\n\n{as_markdown(Table('', headings, rows))}")
     return "\n".join(parts)

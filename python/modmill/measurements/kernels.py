@@ -72,6 +72,7 @@ def headline() -> str:
         "Cycles (C simulation) and area (Yosys, 7-series) are for one core that is sized for this key."
         f" **The kernels' rates are projections for an {boards.load(BOARD).title}, not measurements:**"
         f" {projection.RULE}, at an assumed {projection.CLOCK_MHZ} MHz.\n\n{_cited(others)}"
+        "\n![Projected and measured decryptions a second](docs/rates.svg)\n"
     )
 
 
@@ -81,7 +82,7 @@ def by_board() -> str:
     rows.sort(key=lambda row: (row.key_bits, -row.boards[BOARD].ops_per_second))
     lines: list[list[Cell]] = [
         [
-            row.name,
+            row.name + " (variable time)" * bool(row.variable_time),
             f"RSA-{row.key_bits}",
             *(row.boards[name].ops_per_second for name in boards.names()),
             row.boards[BOARD].copies,

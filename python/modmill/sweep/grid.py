@@ -40,8 +40,9 @@ def grid(
     if not 0 < count <= MAX_POINTS:
         raise ValueError(f"a sweep has 1 to {MAX_POINTS:,} points, and this one has {count:,}")
     kernel, _, fixed = spec.partition(":")
+    sizes: Sequence[int | None] = bits if bits else (None,)
     points = []
-    for values, size, board in product(product(*vary.values()), bits or [None], targets):
+    for values, size, board in product(product(*vary.values()), sizes, targets):
         chosen = ",".join([fixed, *(f"{name}={value}" for name, value in zip(vary, values, strict=True))])
         asked = None if size is None else -(-size // 2)
         default = records.HEADLINE_KEY_BITS // 2 if asked is None else asked

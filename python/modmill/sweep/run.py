@@ -41,7 +41,7 @@ def _executor(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
     import distributed
 
     # The scheduler gives a lost worker's points to another. Closing the client withdraws those that wait.
-    with distributed.Client(scheduler, set_as_default=False) as client:
+    with distributed.Client(scheduler, set_as_default=False) as client:  # type: ignore[no-untyped-call]
         yield client.get_executor(pure=False)
 
 
