@@ -117,6 +117,20 @@ def test_one_haproxy_thread_fills_batches_in_async_mode_only(site, in_async_mode
         assert batches["largest"] >= 8 if in_async_mode else batches["largest"] == 1
 
 
+def test_haproxy_has_descriptors_for_a_full_frontend(site, daemon):
+    limit = 100
+    tenth = {"maxconn 3000": f"maxconn {3 * limit}", "maxconn 1000": f"maxconn {limit}"}
+    with site.haproxy(tenth) as server, ThreadPoolExecutor(1) as pool:
+        descriptors = Path(f"/proc/{server.process.pid}/fd")
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            burst = pool.submit(fetch_many, site.client(), server, limit + 20, clients=limit + 20)
+            server.wait_until(lambda: len(list(descriptors.iterdir())) >= 4 * limit)
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        burst.result()
+
+
 @pytest.mark.parametrize(
     ("program", "timeout_ms", "changes"),
     [
