@@ -1,4 +1,4 @@
-// What the accelerator asks of whatever does the arithmetic: OpenSSL, or a kernel on a Device.
+// What the accelerator asks of whatever does the arithmetic: the processor, or a kernel on a Device.
 #pragma once
 
 #include <cstddef>

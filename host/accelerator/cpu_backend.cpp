@@ -116,7 +116,7 @@ BigNumber power(const BigNumber& base, const ModulusKey& key, Exponent secrecy, 
   return result;
 }
 
-class OpensslBackend final : public Backend {
+class CpuBackend final : public Backend {
  public:
   [[nodiscard]] std::shared_ptr<const PreparedKey> prepare_key(const Key& key) const override {
     return std::make_shared<CpuKey>(key, multi_buffer_);
@@ -156,6 +156,6 @@ class OpensslBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_openssl_backend() { return std::make_unique<OpensslBackend>(); }
+std::unique_ptr<Backend> make_openssl_backend() { return std::make_unique<CpuBackend>(); }
 
 }  // namespace modmill
