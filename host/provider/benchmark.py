@@ -21,7 +21,8 @@ CLIENTS = 64
 TARGET_BATCH = 8
 METHOD = (
     f"{CLIENTS} Python threads make full TLS 1.3 handshakes (RSA-2048, X25519) on loopback, a page each. "
-    "Clients, server and daemon share the processors. HAProxy has one thread; nginx has four workers."
+    "Clients, server and daemon share the processors, so compare the server's CPU time, not its rate. "
+    "HAProxy has one thread; nginx has four workers."
 )
 
 
