@@ -61,7 +61,7 @@ class Backend {
                                                    Exponent secrecy) const = 0;
 };
 
-std::unique_ptr<Backend> make_openssl_backend();
+std::unique_ptr<Backend> make_cpu_backend();
 std::unique_ptr<Backend> make_kernel_backend(const Options& options, std::shared_ptr<Device> device);
 
 }  // namespace modmill

@@ -39,7 +39,7 @@ Engine::Engine(const Options& options, std::shared_ptr<Device> opened)
   if (opened && !opened->fixed_spec().empty()) kernel = opened->fixed_spec();
   Options resolved = options;
   resolved.kernel = kernel;
-  backend = opened ? make_kernel_backend(resolved, std::move(opened)) : make_openssl_backend();
+  backend = opened ? make_kernel_backend(resolved, std::move(opened)) : make_cpu_backend();
 }
 
 }  // namespace modmill

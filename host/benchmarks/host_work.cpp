@@ -66,7 +66,7 @@ class TimedDevice final : public ZeroDevice {
 
  private:
   Key key_;
-  std::unique_ptr<Backend> cpu_ = make_openssl_backend();
+  std::unique_ptr<Backend> cpu_ = make_cpu_backend();
   std::shared_ptr<const PreparedKey> prepared_;
 };
 

@@ -69,6 +69,9 @@ Keyring::Keyring(const Settings& settings, const PerLane<const Backend*>& backen
   for (const fs::path& file : files) stems.insert(file.stem());
   for (const fs::path& file : files) {
     try {
+      // A pipe gives its key once, and a second read could wait for ever.
+      if (!previous.by_name_.empty() && fs::is_other(file))
+        throw KeyError("only a regular file can be read again");
       const Key key = load(file, settings);
       const auto fingerprint = protocol::fingerprint(key.modulus().get(), key.public_exponent().get());
       std::shared_ptr<const HeldKey>& held = by_fingerprint_[fingerprint];

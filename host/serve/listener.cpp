@@ -13,6 +13,12 @@ gid_t group_id(const std::string& name) {
   throw std::invalid_argument("no group is called '" + name + "'");
 }
 
+std::pair<dev_t, ino_t> file_at(const std::filesystem::path& path) {
+  struct stat status{};
+  lstat(path.c_str(), &status);
+  return {status.st_dev, status.st_ino};
+}
+
 void remove_stale_socket(const std::filesystem::path& path) {
   const std::filesystem::file_status status = std::filesystem::symlink_status(path);
   if (!exists(status)) return;
@@ -31,6 +37,7 @@ Listener::Listener(std::filesystem::path path, const std::string& group) : path_
   const gid_t owners = group.empty() ? static_cast<gid_t>(-1) : group_id(group);
   remove_stale_socket(path_);
   if (!address.bind(socket_)) throw_errno("cannot listen on " + path_.string());
+  file_ = file_at(path_);
   // Nobody can connect before listen(), so the mode that the umask gave never counts.
   if (chown(path_.c_str(), static_cast<uid_t>(-1), owners) != 0 ||
       chmod(path_.c_str(), group.empty() ? 0600 : 0660) != 0 || listen(socket_.get(), SOMAXCONN) != 0) {
@@ -43,7 +50,7 @@ Listener::Listener(std::filesystem::path path, const std::string& group) : path_
 
 void Listener::withdraw() {
   if (path_.empty()) return;
-  unlink(path_.c_str());
+  if (file_at(path_) == file_) unlink(path_.c_str());  // else it is already a successor's
   path_.clear();
   shutdown(socket_.get(), SHUT_RD);  // refuses whoever looked the path up a moment ago
 }

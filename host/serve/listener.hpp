@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
 
 #include "serve/socket.hpp"
 
@@ -22,6 +23,7 @@ class Listener {
 
  private:
   std::filesystem::path path_;  // empty once withdrawn
+  std::pair<dev_t, ino_t> file_;
   Descriptor socket_ = new_socket();
 };
 

@@ -130,7 +130,7 @@ void expect_right_at(unsigned long bits) {
   std::vector<TestKey> keys(2, TestKey(bits / 2, bits / 2));
   std::swap(keys[1].p, keys[1].q);
   keys.emplace_back(bits / 2, bits / 2);
-  const auto backend = make_openssl_backend();
+  const auto backend = make_cpu_backend();
   std::vector<std::pair<Key, std::shared_ptr<const PreparedKey>>> prepared;
   for (const TestKey& key : keys) {
     const Key loaded = key.key();

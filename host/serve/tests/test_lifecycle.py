@@ -55,6 +55,15 @@ def test_a_dead_daemons_socket_is_replaced(modmill, tmp_path, monkeypatch):
     assert "cannot read the key" in done.stderr  # which comes after listening
 
 
+def test_a_successors_socket_is_left_alone(serve):
+    daemon = serve()
+    daemon.socket.unlink()
+    with socket.socket(socket.AF_UNIX) as successor:
+        successor.bind(str(daemon.socket))
+        daemon.process.terminate()
+        assert daemon.process.wait() == 0 and daemon.socket.is_socket()
+
+
 def test_reloading_swaps_keys_and_drops_no_request(serve, keys, tmp_path):
     old, new, _ = keys
     (tmp_path / "old.pem").write_bytes(old.pem)
@@ -75,6 +84,11 @@ def test_reloading_swaps_keys_and_drops_no_request(serve, keys, tmp_path):
     reload(daemon)
     assert daemon.stats()["reloads"] == {"done": 1, "failed": 1}
     assert re.search(r"old ones stay: .*new.KEY: found no private key", daemon.log())
+
+    (tmp_path / "new.KEY").unlink()
+    os.mkfifo(tmp_path / "new.KEY")
+    reload(daemon)
+    assert "only a regular file" in daemon.log()
     assert daemon.call([new_request] * 2) == [new_reply] * 2
 
 
