@@ -15,11 +15,10 @@
 namespace modmill {
 namespace {
 
-constexpr int kRounds = 9;
+constexpr int kRounds = 7;
 constexpr std::size_t kJobsPerRun = 256;
 constexpr std::size_t kCostItems = 512;  // a whole period of the blinding: 16 pairs, 32 uses each
-constexpr std::size_t kScalingItems = 8192;
-constexpr double kPeerSeconds = 0.1;
+constexpr std::size_t kScalingItems = 64 * kJobsPerRun;  // so that waiting for the last run costs under 2%
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -71,15 +70,16 @@ class TimedDevice final : public ZeroDevice {
 };
 
 // The first batch gives each thread its blinding factors and its heap.
-double seconds_for_zeros(const Key& key, int threads) {
+bench::Timing decrypt_zeros(const Key& key, int threads) {
   Accelerator accelerator({"batch", "", threads}, std::make_shared<ZeroDevice>());
   accelerator.decrypt(key, std::vector(2 * kJobsPerRun, Bytes(key.bytes())));
   const std::vector<Bytes> zeros(kScalingItems, Bytes(key.bytes()));
   const auto start = std::chrono::steady_clock::now();
+  const double cpu_start = cpu_seconds();
   accelerator.decrypt(key, zeros);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
   if (accelerator.statistics().retries != 0) throw std::runtime_error("the check refused a zero");
-  return wall.count();
+  return {zeros.size(), wall.count(), cpu_seconds() - cpu_start};
 }
 
 // crypto_mb without blinding, check or padding, over OpenSSL; 0 where it does not run.
@@ -103,13 +103,13 @@ void measure() {
     const double total = workload.decrypt(accelerator, kCostItems).cpu_seconds;
     const double host = (total - device->seconds) / kCostItems;
     const double peer = 1 / workload.openssl_public(2 * kCostItems).per_cpu_second();
-    const double scaling = seconds_for_zeros(workload.key(), 1) / seconds_for_zeros(workload.key(), 2);
-    const double peer_scaling =
-        workload.openssl(2, kPeerSeconds).per_second() / workload.openssl(1, kPeerSeconds).per_second();
+    const bench::Timing one = decrypt_zeros(workload.key(), 1);
+    const bench::Timing two = decrypt_zeros(workload.key(), 2);
     std::printf(
-        R"({"host_us": %.2f, "ratio": %.3f, "scaling": %.3f, "peer_scaling": %.3f, "bare_ratio": %.3f})"
+        R"({"host_us": %.2f, "ratio": %.3f, "scaling": %.3f, "cpu_scaling": %.3f, "bare_ratio": %.3f})"
         "\n",
-        1e6 * host, host / peer, scaling, peer_scaling, bare_ratio(workload));
+        1e6 * host, host / peer, one.seconds / two.seconds, 2 * one.cpu_seconds / two.cpu_seconds,
+        bare_ratio(workload));
   }
 }
 
