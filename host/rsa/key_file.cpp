@@ -103,8 +103,15 @@ Key Key::load(const std::filesystem::path& path, std::optional<std::string_view>
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   // Unbuffered, so that the only copy is the one that is wiped.
   if (!file || std::setvbuf(file.get(), nullptr, _IONBF, 0) != 0) throw unreadable();
-  SecretBytes encoded(kMaxFileBytes + 1);
-  encoded.resize(std::fread(encoded.data(), 1, encoded.size(), file.get()));
+  // In pieces: malloc would keep a block of the limit's size for each thread on which the daemon reloads.
+  constexpr std::size_t kPieceBytes = 16384;
+  SecretBytes encoded;
+  for (std::size_t count = kPieceBytes; count == kPieceBytes && encoded.size() <= kMaxFileBytes;) {
+    const std::size_t filled = encoded.size();
+    encoded.resize(filled + kPieceBytes);
+    count = std::fread(&encoded[filled], 1, kPieceBytes, file.get());
+    encoded.resize(filled + count);
+  }
   if (std::ferror(file.get()) != 0) throw unreadable();
   return parse(encoded, password);
 }

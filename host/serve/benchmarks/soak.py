@@ -173,7 +173,7 @@ def measure(program: Path, requests: int) -> list[dict[str, object]]:
         if not launcher.exists():
             print("There is no virtual card, so its soak is left out: see docs/xrt.md", file=sys.stderr)
             return found
-        shorter = max(1, requests // 20)
+        shorter = max(1, requests // 10)
         return found + figures(
             "soak on the virtual card", shorter, on_faulty_card(program, launcher, Path(folder), shorter)
         )
