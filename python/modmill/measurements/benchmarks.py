@@ -28,7 +28,7 @@ RESULTS = catalogue.ROOT / "docs" / "measurements.json"
 _SCRIPTS = {
     "host": ["host/benchmarks/targets.py"],
     "python": ["python/benchmarks/overhead.py"],
-    "daemon": ["host/serve/benchmarks/targets.py", "build/daemon_load"],
+    "daemon": ["host/serve/benchmarks/daemon_targets.py", "build/daemon_load"],
     "provider": ["host/provider/benchmark.py"],
 }
 PARTS = ("simulators", *_SCRIPTS)
