@@ -67,21 +67,38 @@ double direct_rate(Accelerator& cpu, const Key& key, const std::vector<Bytes>& c
   return static_cast<double>(done) / since(start);
 }
 
-Times lone_calls(Accelerator& cpu, const Key& key, const std::vector<Bytes>& ciphertexts) {
-  Times times;
-  for (std::size_t i = 0; i < kLoneCalls; ++i) {
-    const Clock::time_point start = Clock::now();
-    cpu.decrypt(key, {ciphertexts[i]});
-    times.push_back(since(start));
+protocol::Request decryption_by(const Key& key) {
+  return {protocol::Command::DecryptOaep, 0,
+          protocol::fingerprint(key.modulus().get(), key.public_exponent().get())};
+}
+
+// What the daemon adds to a lone call. The two alternate, so that the machine's drift cancels.
+Times added_to_lone_calls(const char* socket, Accelerator& cpu, const Key& key,
+                          const std::vector<Bytes>& ciphertexts) {
+  serve::Client client(socket, Options().timeout_seconds);
+  protocol::Request request = decryption_by(key);
+  Times added;
+  while (added.size() < kLoneCalls) {
+    request.data = ciphertexts[++request.id];
+    const Clock::time_point called = Clock::now();
+    cpu.decrypt(key, {request.data});
+    const double direct = since(called);
+    const Clock::time_point sent = Clock::now();
+    client.queue(request);
+    while (added.size() < request.id) {
+      client.exchange([&](const protocol::Frame& reply) {
+        added.push_back(since(sent) - direct);
+        check(reply.id, reply.body, reply.size);
+      });
+    }
   }
-  return times;
+  return added;
 }
 
 Times run_client(const char* socket, const Key& key, const std::vector<Bytes>& ciphertexts, std::size_t depth,
                  Clock::time_point end) {
   serve::Client client(socket, Options().timeout_seconds);
-  protocol::Request request{protocol::Command::DecryptOaep, 0,
-                            protocol::fingerprint(key.modulus().get(), key.public_exponent().get())};
+  protocol::Request request = decryption_by(key);
   std::vector<Clock::time_point> sent;
   Times times;
   const auto on_reply = [&](const protocol::Frame& reply) {
@@ -101,7 +118,7 @@ Times run_client(const char* socket, const Key& key, const std::vector<Bytes>& c
 void measure(const char* socket, const Key& key, std::size_t clients, std::size_t depth) {
   const std::vector<Bytes> ciphertexts = encrypt_messages(key);
   Accelerator cpu({"", "cpu"});
-  const double lone_ms = quantile_ms(lone_calls(cpu, key, ciphertexts), 0.5);
+  const double lone_ms = quantile_ms(added_to_lone_calls(socket, cpu, key, ciphertexts), 0.5);
   const double direct = direct_rate(cpu, key, ciphertexts);
 
   const Clock::time_point start = Clock::now();
@@ -117,7 +134,7 @@ void measure(const char* socket, const Key& key, std::size_t clients, std::size_
   }
   const double rate = static_cast<double>(times.size()) / since(start);
   std::printf(
-      R"({"direct_per_second": %f, "direct_lone_ms": %f, "daemon_per_second": %f, "median_ms": %f, "p99_ms": %f})"
+      R"({"direct_per_second": %f, "lone_added_ms": %f, "daemon_per_second": %f, "median_ms": %f, "p99_ms": %f})"
       "\n",
       direct, lone_ms, rate, quantile_ms(times, 0.5), quantile_ms(times, 0.99));
 }
