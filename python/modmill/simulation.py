@@ -7,6 +7,7 @@ import os
 import shutil
 import sysconfig
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from modmill import catalogue
@@ -22,7 +23,7 @@ def program() -> str:
     found = shutil.which(os.environ.get("MODMILL") or "modmill", path=sysconfig.get_path("scripts"))
     if found is None:
         raise tools.ToolError("the modmill program is not built (run make, or set MODMILL to its path)")
-    return found
+    return str(Path(found).absolute())
 
 
 def bench(*options: object) -> dict[str, Any]:

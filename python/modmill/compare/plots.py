@@ -60,7 +60,7 @@ def _label(axes: Axes, points: dict[int, tuple[float, float]]) -> None:
         clusters.setdefault(next(near, point), []).append(number)
     for anchor, numbers in clusters.items():
         text = ", ".join(map(str, sorted(numbers)))
-        axes.annotate(text, anchor, (6, 0), textcoords="offset points", fontsize=8, va="center")
+        axes.annotate(text, anchor, (5, 3), textcoords="offset points", fontsize=8)
 
 
 def pareto(axes: Axes, comparison: Comparison, resource: str = "dsp") -> None:

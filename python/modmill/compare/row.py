@@ -96,6 +96,7 @@ def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
     """A build of ours: from a record, `synth --json` or a sweep."""
     spec, details = str(report.spec), report.details
     build = catalogue.resolve(spec)
+    variable_time = build.variable_time
     by_vitis = report.unit == "kernel"
     counted = details.get("board") or report.to_json() | details
     operand_bits, cycles = details.get("operand_bits"), counted["cycles_per_op"]
@@ -115,10 +116,10 @@ def from_flow(report: Report, kind: str, boards: Sequence[Board]) -> Row:
     row = Row(
         name,
         kind,
-        source + "; in variable time, which may show the exponent" * build.variable_time,
+        source + "; in variable time, which may show the exponent" * variable_time,
         key_bits=operand_bits and 2 * operand_bits,
         kernel=build.kernel,
-        variable_time=build.variable_time,
+        variable_time=variable_time,
         spec=spec,
         cell_delay_ns=None if by_vitis else report.clock_ns,
         clock_mhz=clock_mhz,

@@ -63,11 +63,13 @@ def _simulators() -> dict[str, Any]:
 
 
 def run(part: str) -> dict[str, Any]:
+    # Other work slows even a thread's CPU time, where two processors are halves of one core.
+    busy = {"load_average": round(os.getloadavg()[0], 1)}
     if part == "simulators":
-        return _simulators()
+        return _simulators() | busy
     script, *arguments = _SCRIPTS[part]
     command = [sys.executable, script, simulation.program(), *arguments, "--json"]
-    return dict(json.loads(tools.run(command, catalogue.ROOT)))
+    return dict(json.loads(tools.run(command, catalogue.ROOT))) | busy
 
 
 def load() -> dict[str, Any]:
@@ -111,6 +113,8 @@ def section(part: str) -> str:
         f"Measured on {machine['processors']} processors of {machine['processor']},"
         f" {'with' if machine['ifma'] else 'without'} AVX-512 IFMA, on {machine['date']}."
     )
+    if "load_average" in result:
+        where += f" The load average was {result['load_average']} at the start."
     # The method is this project's own sentence, and may hold Markdown.
     parts = [f"{result['method']}\n\n{escaped(where)}\n"]
     figures = [[one["name"], one["value"], one.get("unit", ""), *_target(one)] for one in result["figures"]]

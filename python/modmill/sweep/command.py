@@ -91,7 +91,7 @@ def _run(arguments: argparse.Namespace) -> int:
         shown = compare(*outcome.reports, bits=None, boards=arguments.board, recorded=False, openssl=False)
         sys.stdout.write(shown.to_text())
     if outcome.reports:
-        say(f"{len(outcome.reports)} reports are in {arguments.out_dir / RESULTS}, for `modmill-hls compare`")
+        say(f"The reports are in {arguments.out_dir / RESULTS}, for `modmill-hls compare`")
     if outcome.failures:
         say(f"{len(outcome.failures)} of {len(points)} points failed; the same command tries them again")
         return 1 if outcome.reports else 2
