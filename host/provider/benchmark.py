@@ -7,10 +7,12 @@ import json
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from deployment import Deployment, Program, fetch, run
@@ -18,6 +20,7 @@ from rich.console import Console
 from rich.table import Table
 
 CLIENTS = 64
+ROUNDS = 5
 TARGET_BATCH = 8
 METHOD = (
     f"{CLIENTS} Python threads make full TLS 1.3 handshakes (RSA-2048, X25519) on loopback, a page each. "
@@ -72,6 +75,7 @@ def browse(site: Deployment, port: int, seconds: float) -> int:
 
 
 def measure(site: Deployment, case: Case, seconds: float) -> dict[str, Any]:
+    print(f"{case.server}, device {case.device} {case.options}", file=sys.stderr)
     with ExitStack() as running:
         options = case.options.split()
         daemon = running.enter_context(site.daemon(*options, device=case.device)) if case.device else None
@@ -106,16 +110,22 @@ def measure(site: Deployment, case: Case, seconds: float) -> dict[str, Any]:
     }
 
 
+def median_row(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        name: median(row[name] for row in rows) if isinstance(value, int | float) else value
+        for name, value in rows[0].items()
+    }
+
+
 def report(modmill: str, seconds: float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         key = Path(folder) / "key.pem"
         run("openssl", "genpkey", "-algorithm", "RSA", "-pkeyopt", "rsa_keygen_bits:2048", "-out", key)
         with Deployment.create(modmill, key) as site:
             site.set_timeout(60_000)  # a simulated kernel is slow
-            rows = []
-            for case in CASES:
-                print(f"{case.server}, device {case.device} {case.options}", file=sys.stderr)
-                rows.append(measure(site, case, seconds))
+            # Rounds take the cases in turn, so that a slow spell of the machine falls on all alike.
+            rounds = [[measure(site, case, seconds) for case in CASES] for _ in range(ROUNDS)]
+    rows = [median_row(repeats) for repeats in zip(*rounds, strict=True)]
     figures = [
         {
             "name": f"mean batch from async HAProxy with {CLIENTS} clients, on {row['device']}",
@@ -127,7 +137,7 @@ def report(modmill: str, seconds: float) -> dict[str, Any]:
         if row["server"] == "HAProxy async"
     ]
     return {
-        "method": f"{METHOD} Each row ran for {seconds:g} s, and sim for longer.",
+        "method": f"{METHOD} Medians of {ROUNDS} rounds of {seconds:g} s, and longer on sim.",
         "figures": figures,
         "tables": [{"title": "Handshakes", "rows": rows}],
     }
@@ -136,7 +146,7 @@ def report(modmill: str, seconds: float) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modmill", help="the program")
-    parser.add_argument("--seconds", type=float, default=2, help="for each row; 2 by default")
+    parser.add_argument("--seconds", type=float, default=1, help="of each round; 1 by default")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     result = report(arguments.modmill, arguments.seconds)
