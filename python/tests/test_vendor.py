@@ -190,10 +190,8 @@ def xilinx_headers(build_folder):
         pytest.param("batch", "classic", marks=needs_tclsh),
     ],
 )
-def test_the_staged_bench_passes_as_unoptimized_cpp14(shop, request, kernel, generation):
+def test_the_staged_bench_passes_as_unoptimized_cpp14(shop, kernel, generation):
     """As Vitis compiles it: there, a reference to a static constexpr member does not link."""
-    if kernel == "fmle":
-        request.applymarker(pytest.mark.xfail(reason="its gated scratch RAM trips the DEPENDENCE check"))
     build_folder = Path(os.environ.get("MODMILL_BUILD") or catalogue.ROOT / "build").absolute()
     shop.make_cases = build_folder / "hls_tests" / "make_cases"
     if not shop.make_cases.exists():
