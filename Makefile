@@ -33,7 +33,7 @@ test: configure-tests
 	$(PYTEST) -m 'not slow'
 
 # Configures again, to find the packages that were installed after `make test`.
-test-all: debian-packages test sanitize
+test-all: debian-packages test sanitize .venv/lint.installed
 	$(CMAKE) -B build
 	$(BUILD) build -j $(JOBS) --target slow_tests
 	$(CTEST) build -L slow

@@ -12,7 +12,8 @@
 #else
 #include <stdexcept>
 #define MODMILL_CHECKS 1
-#define MODMILL_ASSERT(condition, message) ((condition) ? static_cast<void>(0) : throw std::logic_error(message))
+#define MODMILL_ASSERT(condition, message) \
+  ((condition) ? static_cast<void>(0) : throw std::logic_error(message))
 #endif
 
 // Marks the step() of a class that the open flow keeps as a Verilog module of its own. The translator finds

@@ -20,7 +20,6 @@ SOURCES = (
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not TIDY.exists(), reason="clang-tidy is not installed; `make lint` installs it")
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.name)
 def test_clang_tidy_is_silent(source, tmp_path):
     catalogue.write_header(catalogue.test_builds("batch")[0], tmp_path)
