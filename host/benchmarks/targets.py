@@ -163,6 +163,7 @@ def main() -> None:
     method = (
         f"RSA-2048 decryption with OAEP on {PROCESSORS} processors, beside {openssl};"
         f" {crypto_mb_status()}. Rates are medians of rounds in which modmill and its peer take turns."
+        f" The machine's load average was {os.getloadavg()[0]:.1f} at the start."
     )
     figures: list[Figure] = []
     for part in options.only or PARTS:
