@@ -42,10 +42,12 @@ class Table:
 
 
 def shown(cell: Cell) -> str:
-    """Three digits at least, and every digit before the point."""
+    """To three digits, but with every digit before the point."""
     if cell is None or isinstance(cell, str):
         return "?" if cell is None else " ".join(cell.split())
-    return f"{cell:,.0f}" if isinstance(cell, int) or cell == 0 or abs(cell) >= 99.95 else f"{cell:#.3g}"
+    if isinstance(cell, int) or abs(cell) >= 99.95:
+        return f"{cell:,.0f}"
+    return f"{cell:#.3g}" if abs(cell) >= 0.1 else f"{cell:.3g}"
 
 
 def scaled(figure: float | None, unit: float) -> float | None:

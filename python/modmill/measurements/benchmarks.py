@@ -117,7 +117,10 @@ def section(part: str) -> str:
         where += f" The load average was {result['load_average']} at the start."
     # The method is this project's own sentence, and may hold Markdown.
     parts = [f"{result['method']}\n\n{escaped(where)}\n"]
-    figures = [[one["name"], one["value"], one.get("unit", ""), *_target(one)] for one in result["figures"]]
+    figures = [
+        [one["name"].replace("`", ""), one["value"], one.get("unit", ""), *_target(one)]
+        for one in result["figures"]
+    ]
     if figures:
         parts.append(as_markdown(Table("", ["figure", "measured", "unit", "target", ""], figures)))
     for table in result.get("tables", ()):
