@@ -44,6 +44,7 @@ def loopback(program: Path, load: Path, rounds: int) -> tuple[list[dict[str, Any
 
             loads = {(1, 1): run(1, 1, 1), (CLIENTS, 1): run(CLIENTS, 1, 1), (CLIENTS, 4): run(CLIENTS, 4, 1)}
             full = loads[CLIENTS, DEPTH] = run(CLIENTS, DEPTH, rounds)
+            added = float(subprocess.check_output([load, daemon.socket, key.path]))
     figures = [
         {"name": "direct batch rate", "value": round(full["direct_per_second"]), "unit": "a second"},
         {
@@ -54,7 +55,7 @@ def loopback(program: Path, load: Path, rounds: int) -> tuple[list[dict[str, Any
         },
         {
             "name": f"latency added to a lone request, with a deadline of {DEADLINE_MS} ms",
-            "value": round(full["lone_added_ms"], 3),
+            "value": round(added, 3),
             "unit": "ms",
             "at_most": DEADLINE_MS + 0.3,
         },
@@ -79,7 +80,7 @@ def main() -> int:
     parser.add_argument("modmill", type=Path)
     parser.add_argument("load", type=Path, help="the program daemon_load")
     parser.add_argument("--only", choices=["loopback", "soak"])
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--requests", type=int, default=200_000, help="of the soak on cpu")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()

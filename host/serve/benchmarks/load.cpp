@@ -1,5 +1,6 @@
 // daemon_load SOCKET KEY CLIENTS DEPTH: one round of OAEP decryption by direct calls and then through the
 // daemon, as JSON. Each client is a thread with its own connection, and keeps DEPTH requests in flight.
+// daemon_load SOCKET KEY: the median of the milliseconds that the daemon adds to a lone call.
 #include <openssl/evp.h>
 #include <openssl/rsa.h>
 
@@ -22,7 +23,7 @@ using Times = std::vector<double>;  // in seconds
 
 constexpr std::chrono::seconds kRound{1};
 constexpr std::size_t kMessages = 4096;  // a direct batch, long enough that its threads hardly idle
-constexpr std::size_t kLoneCalls = 200;
+constexpr std::size_t kLoneCalls = 1000;
 
 double since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
@@ -115,10 +116,14 @@ Times run_client(const char* socket, const Key& key, const std::vector<Bytes>& c
   }
 }
 
+void measure_lone(const char* socket, const Key& key) {
+  Accelerator cpu({"", "cpu"});
+  std::printf("%f\n", quantile_ms(added_to_lone_calls(socket, cpu, key, encrypt_messages(key)), 0.5));
+}
+
 void measure(const char* socket, const Key& key, std::size_t clients, std::size_t depth) {
   const std::vector<Bytes> ciphertexts = encrypt_messages(key);
   Accelerator cpu({"", "cpu"});
-  const double lone_ms = quantile_ms(added_to_lone_calls(socket, cpu, key, ciphertexts), 0.5);
   const double direct = direct_rate(cpu, key, ciphertexts);
 
   const Clock::time_point start = Clock::now();
@@ -133,10 +138,9 @@ void measure(const char* socket, const Key& key, std::size_t clients, std::size_
     times.insert(times.end(), own.begin(), own.end());
   }
   const double rate = static_cast<double>(times.size()) / since(start);
-  std::printf(
-      R"({"direct_per_second": %f, "lone_added_ms": %f, "daemon_per_second": %f, "median_ms": %f, "p99_ms": %f})"
-      "\n",
-      direct, lone_ms, rate, quantile_ms(times, 0.5), quantile_ms(times, 0.99));
+  std::printf(R"({"direct_per_second": %f, "daemon_per_second": %f, "median_ms": %f, "p99_ms": %f})"
+              "\n",
+              direct, rate, quantile_ms(times, 0.5), quantile_ms(times, 0.99));
 }
 
 }  // namespace
@@ -144,8 +148,10 @@ void measure(const char* socket, const Key& key, std::size_t clients, std::size_
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 5) throw std::invalid_argument("the arguments are SOCKET KEY CLIENTS DEPTH");
-    modmill::measure(argv[1], modmill::Key::load(argv[2]), std::stoul(argv[3]), std::stoul(argv[4]));
+    if (argc != 3 && argc != 5) throw std::invalid_argument("the arguments are SOCKET KEY [CLIENTS DEPTH]");
+    if (argc == 3) modmill::measure_lone(argv[1], modmill::Key::load(argv[2]));
+    if (argc == 5)
+      modmill::measure(argv[1], modmill::Key::load(argv[2]), std::stoul(argv[3]), std::stoul(argv[4]));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "daemon_load: %s\n", error.what());
