@@ -20,7 +20,7 @@ import modmill
 
 BITS = 2048
 BATCH = 1000
-SECONDS = 0.25
+SECONDS = 0.15
 OAEP = padding.OAEP(padding.MGF1(hashes.SHA256()), hashes.SHA256(), None)
 
 
@@ -35,7 +35,8 @@ def rate_of(decrypt: Callable[[], Sequence[bytes]], messages: list[bytes]) -> fl
 
 
 def program_rate(program: str) -> float:
-    options = ["--device", "cpu", "--bits", BITS, "--batch", BATCH, "--seconds", SECONDS, "--json"]
+    """The program gives a quarter of --seconds to each batch size."""
+    options = ["--device", "cpu", "--bits", BITS, "--batch", BATCH, "--seconds", 4 * SECONDS, "--json"]
     printed = subprocess.run([program, "bench", *map(str, options)], check=True, stdout=subprocess.PIPE)
     (batch,) = json.loads(printed.stdout)["batches"]
     return float(batch["ops_per_second"])
@@ -65,7 +66,7 @@ def measure(program: str, rounds: int) -> tuple[list[dict[str, float]], modmill.
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modmill", help="the C++ program")
-    parser.add_argument("--rounds", type=int, default=11, choices=range(1, 101), metavar="N")
+    parser.add_argument("--rounds", type=int, default=9, choices=range(1, 101), metavar="N")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     rounds, work = measure(options.modmill, options.rounds)
