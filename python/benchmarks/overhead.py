@@ -66,7 +66,8 @@ def measure(program: str, rounds: int) -> tuple[list[dict[str, float]], modmill.
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modmill", help="the C++ program")
-    parser.add_argument("--rounds", type=int, default=9, choices=range(1, 101), metavar="N")
+    # On a shared machine a single round is often a tenth out.
+    parser.add_argument("--rounds", type=int, default=31, choices=range(1, 101), metavar="N")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     rounds, work = measure(options.modmill, options.rounds)
