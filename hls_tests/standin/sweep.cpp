@@ -36,7 +36,7 @@ void show(const char* text, const ap_uint<Width>& value) {
 }
 template <class T, class = std::enable_if_t<std::is_integral<T>::value>>
 void show(const char* text, T value) {
-  const auto word = static_cast<std::uint64_t>(value);
+  const auto word = static_cast<std::uint64_t>(+value);  // a signed char counts as a number
   print(text, std::is_signed<T>::value ? "int" : "uint", std::is_same<T, bool>::value ? 1 : 8 * sizeof(T),
         &word);
 }

@@ -21,7 +21,7 @@ class Unit {
 
   // Runs a batch, and wipes the slot on both sides whatever happens. Throws std::runtime_error if the unit
   // fails. Threads may call it at once, each for a slot of its own.
-  void run(std::size_t slot, const SecretWords& batch, SecretWords& results);
+  void run(std::size_t index, const SecretWords& batch, SecretWords& results);
 
  private:
   struct Buffers {

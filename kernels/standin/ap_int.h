@@ -98,7 +98,7 @@ struct Integer {
   Raw raw = {};
 
   Integer() = default;
-#ifndef MODMILL_OPEN_FLOW
+#if defined(MODMILL_FAST_SIM) && !defined(__clang__)
   // Written out, so that structs of these are copied member by member. As a block, g++ would load many narrow
   // stores at once, and the processor would stall on each such copy.
   STANDIN_INLINE constexpr Integer(const Integer& other) : raw(other.raw) {}

@@ -41,7 +41,7 @@ class Board {
   static std::uint64_t address_of(unsigned handle) { return std::uint64_t{handle} << 32; }
   int transfer(unsigned handle, bool to_device, std::size_t bytes, std::size_t offset);
 
-  int submit(unsigned command);
+  int submit(unsigned handle);
   bool wait_for_a_completion(int milliseconds);
 
   // A line for each unit, on standard error.

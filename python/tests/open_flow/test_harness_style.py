@@ -1,4 +1,4 @@
-"""clang-tidy on the C++ that only the open flow compiles, and that CMake's database therefore lacks."""
+"""clang-tidy on the C++ that CMake does not compile, and that its database therefore lacks."""
 
 import subprocess
 import sysconfig
@@ -11,19 +11,22 @@ from modmill.open_flow import modules
 
 TIDY = Path(sysconfig.get_path("scripts")) / "clang-tidy"
 HERE = Path(__file__).parent
-SOURCES = (
-    modules.HOST / "devices/rtl_module.cpp",
-    modules.HARNESS / "rtl_model.cpp",
-    HERE / "lockstep.cpp",
-    HERE / "subject_bench.cpp",
-)
+TOY = catalogue.ROOT / "examples/toy"
+SOURCES = {  # each with the kernel whose build it needs
+    modules.HOST / "devices/rtl_module.cpp": "batch",
+    modules.HARNESS / "rtl_model.cpp": "batch",
+    HERE / "lockstep.cpp": "batch",
+    HERE / "subject_bench.cpp": "batch",
+    TOY / "host/architectures/toy.cpp": "batch",
+    catalogue.ROOT / "python/modmill/fmle_probe/probe.cpp": "fmle",
+}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.name)
 def test_clang_tidy_is_silent(source, tmp_path):
-    catalogue.write_header(catalogue.test_builds("batch")[0], tmp_path)
-    own = (catalogue.KERNELS, modules.HOST, catalogue.ROOT / "hls_tests")
+    catalogue.write_header(catalogue.test_builds(SOURCES[source])[0], tmp_path)
+    own = (catalogue.KERNELS, modules.HOST, catalogue.ROOT / "hls_tests", TOY / "kernels")
     foreign = (catalogue.KERNELS / "standin", tmp_path, modules.cxxrtl_headers())
     options = ["-std=c++17", "-Wno-unknown-pragmas", '-DSUBJECT="language_subject.hpp"']
     options += [*(f"-I{folder}" for folder in own), *(f"-isystem{folder}" for folder in foreign)]
