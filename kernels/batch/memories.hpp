@@ -31,7 +31,7 @@ class Memories {
   };
 
   // Stores `result`, and returns the operands of the beat of kLookupClocks + 1 + timing clocks ago.
-  [[gnu::always_inline]] Operands step(const Beat& beat, Word input, const Result& result) {
+  Operands step(const Beat& beat, Word input, const Result& result) {
 #pragma HLS INLINE
     beats_.push(beat);
     inputs_.push(input);

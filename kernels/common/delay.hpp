@@ -77,24 +77,26 @@ template <class T, int Clocks>
 class Lane {
  public:
 #ifdef MODMILL_FAST_SIM
-  // A window slides down a buffer, which costs one store a clock instead of `Clocks`.
+  // A window slides down a buffer, which costs one store a clock instead of `Clocks`. With an index in place
+  // of the pointer, g++ keeps an address for each tap, and spills them all.
+  Lane() = default;
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane() = default;
+
   void push(T value) {
-    if (newest_ == 0) {
+    if (newest_ == stages_) {
       std::copy_n(stages_, Clocks, stages_ + kSlack);
-      newest_ = kSlack;
+      newest_ = stages_ + kSlack;
     }
-    stages_[--newest_] = value;
+    *--newest_ = value;
   }
-  T tap(int age) const {
-    const T* window = stages_ + newest_;
-    asm("" : "+r"(window));  // or g++ keeps an index for each tap, and spills them all
-    return window[age];
-  }
+  T tap(int age) const { return newest_[age]; }
 
  private:
   static constexpr long kSlack = Clocks + 64;
   T stages_[kSlack + Clocks] = {};
-  long newest_ = 0;
+  T* newest_ = stages_;
 #else
   void push(T value) {
 #pragma HLS INLINE

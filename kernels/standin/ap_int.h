@@ -98,15 +98,6 @@ struct Integer {
   Raw raw = {};
 
   Integer() = default;
-#if defined(MODMILL_FAST_SIM) && !defined(__clang__)
-  // Written out, so that structs of these are copied member by member. As a block, g++ would load many narrow
-  // stores at once, and the processor would stall on each such copy.
-  STANDIN_INLINE constexpr Integer(const Integer& other) : raw(other.raw) {}
-  STANDIN_INLINE constexpr Integer& operator=(const Integer& other) {
-    raw = other.raw;
-    return *this;
-  }
-#endif
   STANDIN_INLINE constexpr Integer(Exact /*tag*/, const Raw& bits) : raw(bits) {}
   template <class T, class = IntegerOf<T>>
   STANDIN_INLINE constexpr Integer(const T& value) : raw(wrap<Width, Signed>(bits_of<Width>(value))) {}
