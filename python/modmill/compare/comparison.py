@@ -36,7 +36,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def require(package: str, extra: str) -> None:
     if importlib.util.find_spec(package) is None:
-        raise ToolError(f"this needs the {package} package: pip install 'modmill[{extra}]'")
+        raise ToolError(f"this needs the {package} package: in modmill's source, pip install '.[{extra}]'")
 
 
 @dataclass

@@ -19,7 +19,9 @@ class ToolError(RuntimeError):
 def package_folder(name: str) -> Path:
     spec = importlib.util.find_spec(name)
     if spec is None or spec.origin is None:
-        raise ToolError(f"the open flow needs the {name} package: pip install 'modmill[open-flow]'")
+        raise ToolError(
+            f"the open flow needs the {name} package: in modmill's source, pip install '.[open-flow]'"
+        )
     return Path(spec.origin).parent
 
 
