@@ -15,7 +15,7 @@
 namespace modmill {
 namespace {
 
-constexpr int kRounds = 7;
+constexpr int kRounds = 21;  // on a shared machine, one round's scaling ranges from 1.7 to 2.7
 constexpr std::size_t kJobsPerRun = 256;
 constexpr std::size_t kCostItems = 512;  // a whole period of the blinding: 16 pairs, 32 uses each
 constexpr std::size_t kScalingItems = 64 * kJobsPerRun;  // so that waiting for the last run costs under 2%

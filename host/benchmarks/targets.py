@@ -98,9 +98,7 @@ def host_work(modmill: str) -> Iterator[Figure]:
         yield Figure(f"host work for a card, {path}", middle["host_us"], "µs")
         yield Figure(f"host work {path} over OpenSSL's public operation", middle["ratio"], "x", at_most=2.5)
         yield Figure(f"host work {path}, 2 threads over 1", middle["scaling"], "x", at_least=1.8)
-        yield Figure(
-            f"the same {path} by processor time, which load hardly moves", middle["cpu_scaling"], "x"
-        )
+        yield Figure(f"the same {path} by processor time", middle["cpu_scaling"], "x")
         if u250:
             name = f"host cores for a projected U250 ({u250:,.0f}/s), {path}"
             yield Figure(name, u250 * middle["host_us"] / 1e6, "cores")
