@@ -103,11 +103,10 @@ def test_every_damaged_request_gets_one_reply(daemon, key):
             requests = []
             for _ in range(100):
                 data = generator.randbytes(generator.choice([0, 20, 32, 255, 256, 257]))
-                body = bytearray(
-                    key.request(0, data, salt=generator.randrange(300), label=bytes(generator.randrange(3)))[
-                        1
-                    ]
-                )
+                if generator.random() < 0.15:
+                    data = b"\xff" * 256  # above n, whatever the key
+                options = {"salt": generator.randrange(300), "label": bytes(generator.randrange(3))}
+                body = bytearray(key.request(0, data, **options)[1])
                 body[generator.randrange(30, 42)] ^= generator.choice([0, 1, 2, 4, 128])
                 requests.append(
                     (generator.randrange(9), bytes(body[: generator.choice([40, 999, 999, 999])]))
