@@ -151,7 +151,11 @@ def test_an_sd_card_gets_linux_and_the_user_s_files(shop, target, product):
     assert shop.identity(target)["board"] == "zcu104"
 
 
-@pytest.mark.parametrize("real", [(), ("bootgen", "dtc")], ids=["stand-ins", "real bootgen and dtc"])
+@pytest.mark.parametrize(
+    "real",
+    [(), pytest.param(("bootgen", "dtc"), marks=pytest.mark.slow)],
+    ids=["stand-ins", "real bootgen and dtc"],
+)
 def test_kria_firmware_is_a_bitstream_and_an_overlay_that_names_it(shop, real):
     if not all(shutil.which(program, path=shop.system_path) for program in real):
         pytest.skip("bootgen or dtc is not installed")
