@@ -35,7 +35,8 @@ test: configure-tests
 # Configures again, to find the packages that were installed after `make test`.
 test-all: debian-packages test sanitize .venv/lint.installed
 	$(CMAKE) -B build
-	$(BUILD) build -j $(JOBS) --target slow_tests
+	$(BUILD) build -j $(JOBS) --target program slow_tests
+	cmake --install build --prefix .venv
 	$(CTEST) build -L slow
 	$(PYTEST) -m slow
 
