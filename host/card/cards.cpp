@@ -186,9 +186,13 @@ class Cards final : public Device {
 
 }  // namespace
 
+std::string xclbin_path(const Options& options) {
+  return options.xclbin.empty() ? environment("MODMILL_XCLBIN") : options.xclbin.string();
+}
+
 std::shared_ptr<Device> open(const Options& options) {
   const bool required = options.device != "auto";
-  const std::string path = options.xclbin.empty() ? environment("MODMILL_XCLBIN") : options.xclbin.string();
+  const std::string path = xclbin_path(options);
   if (path.empty()) {
     if (!required) return nullptr;
     throw std::invalid_argument(

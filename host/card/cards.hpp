@@ -10,7 +10,10 @@
 
 namespace modmill::card {
 
-// Loads `options.xclbin`, or else $MODMILL_XCLBIN. For `auto`, null if there is no xclbin or no card.
+// `options.xclbin`, or else $MODMILL_XCLBIN; empty if there is neither.
+std::string xclbin_path(const Options& options);
+
+// Loads that xclbin. For `auto`, null if there is no xclbin or no card.
 std::shared_ptr<Device> open(const Options& options);
 
 // Lines for people: what XRT finds, or why it finds nothing. No card is reprogrammed.

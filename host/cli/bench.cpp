@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "bench/measure.hpp"
 #include "bench/projection.hpp"
+#include "card/cards.hpp"
 #include "catalogue/embedded.hpp"
 #include "cli/commands.hpp"
 
@@ -182,8 +182,7 @@ ExitStatus benchmark(BenchArguments arguments) {
   // No real key is involved, and a kernel is what there is to measure. An xclbin names its own.
   Options& options = arguments.accelerator;
   options.allow_variable_time = true;
-  const bool has_xclbin = !options.xclbin.empty() || secure_getenv("MODMILL_XCLBIN") != nullptr;
-  if (options.kernel.empty() && !has_xclbin) options.kernel = kDefaultKernel;
+  if (options.kernel.empty() && card::xclbin_path(options).empty()) options.kernel = kDefaultKernel;
   const json report = measure(arguments);
   if (arguments.json) {
     fmt::print("{}\n", report.dump(2));

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
+
+#include "card/cards.hpp"
 
 namespace modmill::serve {
 namespace {
@@ -19,10 +20,7 @@ Bytes to_bytes(const BigNumber& number) {
 
 // Elsewhere `auto` settles for cpu when the card is missing. Here that would be a fallback nobody asked for.
 Options insisting_on_card(Options options) {
-  const char* from_environment = secure_getenv("MODMILL_XCLBIN");
-  const bool has_xclbin =
-      !options.xclbin.empty() || (from_environment != nullptr && *from_environment != '\0');
-  if (options.device == "auto" && has_xclbin) options.device = "xrt";
+  if (options.device == "auto" && !card::xclbin_path(options).empty()) options.device = "xrt";
   return options;
 }
 
