@@ -66,7 +66,7 @@ clean:
 	rm -rf build dist .venv
 
 .PHONY: configure-tests
-configure-tests: .venv/test.installed $(if $(wildcard requirements/explore.txt),.venv/explore.installed)
+configure-tests: .venv/test.installed .venv/explore.installed
 	$(CMAKE) -B build -DMODMILL_PYTHON=ON -DMODMILL_TESTS=ON $(CMAKE_FLAGS)
 
 # pip compiles nothing here: the extension comes from build/, which compiles the library once for everything.

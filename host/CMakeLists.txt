@@ -31,9 +31,7 @@ set_source_files_properties(bench/projection.cpp catalogue/catalogue.cpp cli/ben
 
 # Each of these folders adds its own sources and tests to the targets above.
 foreach(folder multi_buffer card serve provider benchmarks)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(MODMILL_TESTS)
